@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+EXTRAS ?= dev
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
+
+# A strict editable install links each file, so it is repeated when files come or go.
+FILES := $(shell find api classifiers indexer search -type f -not -name '*.pyc' | sort | cksum | cut -d' ' -f1)
+RUNTIME := $(VENV)/.runtime
+TOOLS := $(VENV)/.extras-$(EXTRAS)
+LINKED := $(VENV)/.linked-$(FILES)
+
+.PHONY: run test lint install
+
+run: $(LINKED)
+	$(BIN)/radsift demo $(if $(PORT),--port $(PORT))
+
+test: lint
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(TOOLS) $(LINKED)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(RUNTIME): pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) -c constraints.txt -e . --config-settings editable_mode=strict
+	touch $@
+
+$(TOOLS): $(RUNTIME)
+	$(PIP) -c constraints.txt -e '.[$(EXTRAS)]' --config-settings editable_mode=strict
+	touch $@
+
+$(LINKED): $(RUNTIME)
+	$(PIP) --no-deps -e . --config-settings editable_mode=strict
+	rm -f $(VENV)/.linked-*
+	touch $@

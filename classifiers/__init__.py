@@ -1,0 +1,1 @@
+"""Arrays and text in; labels and vectors out. Knows no store, queue or request."""

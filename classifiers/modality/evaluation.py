@@ -1,0 +1,103 @@
+"""The paper's table 2 (each classifier's precision, recall and F) and table 3 (confusion)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy import stats
+from sklearn import metrics
+
+from radsift.classifiers.modality import MEMBERS, MODALITIES, UNSURE_BELOW
+from radsift.classifiers.modality.fitting import only_kinds
+from radsift.classifiers.modality.model import DEFAULT_VOTE
+from radsift.classifiers.modality.votes import VOTES, VoteWeights, has_voted, vote
+
+_ABSTAINED = -1
+
+
+def report(cast: np.ndarray, labels: np.ndarray, weights: Sequence[VoteWeights]) -> dict[str, Any]:
+    """Results as JSON data, for ballots `cast` that are combined by each row's own `weights`."""
+
+    def voted(name: str, ballots: np.ndarray) -> np.ndarray:
+        return np.array([vote(name, row, w) for row, w in zip(ballots, weights, strict=True)])
+
+    by_vote = {name: voted(name, cast) for name in VOTES}
+    by_picture = voted(DEFAULT_VOTE, only_kinds(cast, ["visual"]))
+    classifiers = [
+        *(_row(kind, name, cast[:, m], labels) for m, (name, kind) in enumerate(MEMBERS.items())),
+        *(_row("ensemble", f"{name} vote", by_vote[name], labels) for name in VOTES),
+        _row("ensemble", f"{DEFAULT_VOTE} vote, no caption", by_picture, labels),
+    ]
+    default = by_vote[DEFAULT_VOTE]
+    wrong, unsure = default.argmax(axis=1) != labels, default.max(axis=1) < UNSURE_BELOW
+    return {
+        "figures": len(labels),
+        "default": f"{DEFAULT_VOTE} vote",
+        "accuracy": float(1 - wrong.mean()),
+        "macro_f": _macro_f(default.argmax(axis=1), labels),
+        "unsure": int(unsure.sum()),
+        "wrong": int(wrong.sum()),
+        "wrong_and_unsure": int((wrong & unsure).sum()),
+        "classifiers": classifiers,
+        "modalities": list(MODALITIES),
+        "confusion": {f"{name} vote": _confusion(by_vote[name], labels) for name in VOTES},
+    }
+
+
+def draw_confusion(confusion: list[list[int]], title: str, path: Path) -> None:
+    """Shade each cell by its share of the reference class, and print its count."""
+    counts = np.array(confusion)
+    shares = counts / np.maximum(counts.sum(axis=0), 1)
+    figure = Figure((6.4, 5.8), dpi=130, layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for row, column in np.argwhere(counts):
+        colour = "white" if shares[row, column] > 0.5 else "black"
+        axes.text(column, row, counts[row, column], ha="center", va="center", color=colour)
+    axes.set_xticks(range(len(MODALITIES)), MODALITIES, rotation=40, ha="right")
+    axes.set_yticks(range(len(MODALITIES)), MODALITIES)
+    axes.set(xlabel="Reference standard", ylabel="Predicted", title=title)
+    figure.savefig(path)
+
+
+def _row(kind: str, name: str, scores: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
+    """As in the paper, precision is over the figures classified, and recall over all of them."""
+    choices = np.where(has_voted(scores), scores.argmax(axis=1), _ABSTAINED)
+    correct, classified = int((choices == labels).sum()), int((choices != _ABSTAINED).sum())
+    # F = 2J / (1 + J), where J is a plain proportion, so J's interval carries over.
+    jaccard = _proportion(correct, classified + len(labels) - correct)
+    return {
+        "type": kind,
+        "name": name,
+        "correct": correct,
+        "classified": classified,
+        "precision": _proportion(correct, classified),
+        "recall": _proportion(correct, len(labels)),
+        "f": (
+            _proportion(correct, len(labels))
+            if classified == len(labels)
+            else {part: 2 * j / (1 + j) for part, j in jaccard.items()}
+        ),
+        "macro_f": _macro_f(choices, labels),
+    }
+
+
+def _proportion(successes: int, trials: int) -> dict[str, float]:
+    """With Wilson's 95% interval, which stays within 0..1 near a perfect score."""
+    if not trials:
+        return {"value": 0.0, "low": 0.0, "high": 1.0}
+    interval = stats.binomtest(successes, trials).proportion_ci(method="wilson")
+    return {"value": successes / trials, "low": float(interval.low), "high": float(interval.high)}
+
+
+def _macro_f(choices: np.ndarray, labels: np.ndarray) -> float:
+    return float(metrics.f1_score(labels, choices, labels=np.unique(labels), average="macro"))
+
+
+def _confusion(scores: np.ndarray, labels: np.ndarray) -> list[list[int]]:
+    """Rows are predictions and columns the reference, as in the paper."""
+    counts = np.zeros((len(MODALITIES), len(MODALITIES)), dtype=int)
+    np.add.at(counts, (scores.argmax(axis=1), labels), 1)
+    return [[int(count) for count in row] for row in counts]

@@ -1,0 +1,96 @@
+"""A trained ensemble, and its files: `network.onnx`, `weights.npz` and `model.json`."""
+
+import hashlib
+import json
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.modality import MEMBERS, MODALITIES, members, rules
+from radsift.classifiers.modality.members import INPUTS, Appearance, Weights
+from radsift.classifiers.modality.network import Network
+from radsift.classifiers.modality.votes import VoteWeights, has_voted, vote
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent / "shipped"
+DEFAULT_VOTE = "calibrated"
+
+
+@dataclass(frozen=True)
+class Prediction:
+    modality: str
+    confidence: float
+    votes: dict[str, str]  # Members that abstain are left out.
+
+
+@dataclass(frozen=True)
+class ModalityModel:
+    network_file: Path
+    weights: Weights
+    vote_weights: VoteWeights
+    trained_on: np.ndarray  # Hashes of the articles and pictures whose labels it has seen.
+    report: dict[str, Any]  # Its out-of-fold results when it was trained.
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.network_file)
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """A hash for each stage, so that a reindex can tell which results are out of date."""
+        network = _digest(self.network_file.read_bytes())
+        by_image = [self.weights[member].tobytes() for member in ("descriptors", "cnn")]
+        by_text = [self.weights[member].tobytes() for member in ("text", "mixed")]
+        patterns = (rules.NAMES.pattern + rules.SIGNS.pattern).encode()
+        return {
+            "embedding": network,
+            "modality-image": _digest(network.encode(), *by_image),
+            "modality-text": _digest(patterns, *by_text, self.vote_weights.calibration.tobytes()),
+        }
+
+    def look(self, pixels: np.ndarray) -> Appearance:
+        """The image stage, for a uint8 RGB square of the network's `SIDE_PX`."""
+        return members.appearance(self.weights, members.picture_features(self.network, pixels))
+
+    def predict(self, caption: str, title: str, seen: Appearance | None) -> Prediction | None:
+        """The text stage and the vote. None when there is neither a caption nor a picture."""
+        ballots = members.ballots(self.weights, caption, title, seen)
+        cast = zip(MEMBERS, ballots.argmax(axis=1), has_voted(ballots), strict=True)
+        votes = {member: MODALITIES[choice] for member, choice, voted in cast if voted}
+        if not votes:
+            return None
+        probabilities = vote(DEFAULT_VOTE, ballots, self.vote_weights)
+        return Prediction(MODALITIES[probabilities.argmax()], float(probabilities.max()), votes)
+
+
+def save_model(model: ModalityModel, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(model.network_file, folder / "network.onnx")
+    arrays: dict[str, Any] = {name: w.astype(np.float16) for name, w in model.weights.items()}
+    arrays |= vars(model.vote_weights) | {"trained_on": model.trained_on}
+    np.savez_compressed(folder / "weights.npz", **arrays)
+    description = {"format": FORMAT, "report": model.report}
+    (folder / "model.json").write_text(json.dumps(description) + "\n")
+
+
+def load_model(folder: Path = SHIPPED) -> ModalityModel:
+    description = json.loads((folder / "model.json").read_bytes())
+    if description["format"] != FORMAT:
+        raise RadsiftError(f"The model in {folder} was made by a newer Radsift.")
+    with np.load(folder / "weights.npz") as arrays:
+        return ModalityModel(
+            folder / "network.onnx",
+            {member: arrays[member].astype(np.float32) for member in INPUTS},
+            VoteWeights(arrays["accuracy"], arrays["calibration"]),
+            arrays["trained_on"],
+            description["report"],
+        )
+
+
+def _digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:12]
