@@ -1,0 +1,1 @@
+"""The record, the query, the stores, FAISS and ranking."""

@@ -1,0 +1,1 @@
+"""The store that needs no server: SQLite holds the truth, and tantivy indexes its text."""

@@ -1,0 +1,184 @@
+"""The tantivy index of a generation: a cache that catches up with the store, or is rebuilt."""
+
+import json
+import shutil
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import tantivy
+from filelock import FileLock
+from tantivy import Occur, Query
+
+from radsift.classifiers.errors import RadsiftError
+from radsift.search.query import FACETS
+from radsift.search.record import Record
+from radsift.search.store import KEYWORDS, Criteria, Entry, Matches, browse_order, keywords
+from radsift.search.text import ANALYSIS_VERSION, FIELD_WEIGHTS, Phrase, indexed_text
+
+_WRITER_BYTES = 64_000_000
+# Each segment reports all its values, up to tantivy's own limit, so that the sums are exact.
+_MAX_BUCKETS = 65_000
+# Fast fields hold numbers, so an id of 96 bits is read back from two, without the document.
+_ID_HALVES = ("id_high", "id_low")
+_HALF_DIGITS = 12
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in FIELD_WEIGHTS:
+        builder.add_text_field(name, tokenizer_name="whitespace")
+    for name in KEYWORDS:
+        builder.add_text_field(
+            name, fast=name in FACETS, tokenizer_name="raw", index_option="basic"
+        )
+    for name in ("order", *_ID_HALVES):
+        builder.add_unsigned_field(name, fast=True)
+    builder.add_float_field("age", fast=True)
+    return builder.build()
+
+
+_SCHEMA = _schema()
+
+
+class TextIndex:
+    """tantivy allows one writer, so whichever process finds the index behind takes a file lock.
+
+    The file `position` holds the number of the last write indexed. It is written after the
+    commit, and indexing a write twice is harmless.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        last_write: Callable[[], int],
+        writes_after: Callable[[int], Iterator[tuple[int, Entry]]],
+    ) -> None:
+        self._folder = folder / f"text-{ANALYSIS_VERSION}"
+        self._file_lock = FileLock(folder / "text.lock")
+        self._lock = threading.Lock()
+        self._last_write, self._writes_after = last_write, writes_after
+        self._loaded: tuple[int, tantivy.Searcher] | None = None
+
+    def searcher(self) -> tantivy.Searcher:
+        """A view that holds every write so far."""
+        with self._lock:
+            if not self._loaded or self._loaded[0] != self._last_write():
+                with self._file_lock:
+                    try:
+                        self._loaded = self._caught_up()
+                    except (ValueError, FileNotFoundError):
+                        self._loaded = self._rebuilt()
+            return self._loaded[1]
+
+    def match(self, criteria: Criteria, offset: int, limit: int, facets: Sequence[str]) -> Matches:
+        searcher, query = self.searcher(), _query(criteria)
+        scored = bool(criteria.words.required)
+        if scored:
+            result = searcher.search(query, max(limit, 1), offset=offset)
+        else:
+            result = searcher.search(query, max(limit, 1), True, "order", offset, tantivy.Order.Asc)
+        hits = result.hits[:limit]
+        addresses = [address for _, address in hits]
+        high, low = (searcher.fast_field_values(name, addresses) for name in _ID_HALVES)
+        ranked = [
+            (f"{first:012x}{second:012x}", score if scored else None)
+            for first, second, (score, _) in zip(high, low, hits, strict=True)
+        ]
+        counts = _counts(searcher, query, [name for name in facets if name not in criteria.filters])
+        for name in set(facets) & set(criteria.filters):
+            counts |= _counts(searcher, _query(criteria, ignoring=name), [name])
+        return Matches(result.count, ranked, counts)  # type: ignore[attr-defined]
+
+    def _caught_up(self) -> tuple[int, tantivy.Searcher]:
+        position_file = self._folder / "position"
+        position, last = int(position_file.read_text()), self._last_write()
+        if position > last:
+            raise ValueError("the index is ahead of the store, which must have been restored")
+        index = tantivy.Index.open(str(self._folder))
+        index.config_reader("manual")
+        if position < last:
+            writer = index.writer(_WRITER_BYTES, 1)
+            is_empty = position == 0 and not index.searcher().num_docs
+            for position, entry in self._writes_after(position):  # noqa: B020
+                if not is_empty or position > last:
+                    writer.delete_documents_by_term("id", entry.id)
+                if entry.record:
+                    writer.add_json(_document(entry.record))
+            writer.commit()
+            writer.wait_merging_threads()
+            partial = position_file.with_suffix(".partial")
+            partial.write_text(str(position))
+            partial.replace(position_file)
+            index.reload()
+        return position, index.searcher()
+
+    def _rebuilt(self) -> tuple[int, tantivy.Searcher]:
+        for outdated in self._folder.parent.glob("text-*"):
+            shutil.rmtree(outdated)
+        self._folder.mkdir()
+        try:
+            tantivy.Index(_SCHEMA, str(self._folder))
+            (self._folder / "position").write_text("0")
+            return self._caught_up()
+        except ValueError as error:
+            raise RadsiftError(f"The index in {self._folder} cannot be built: {error}") from error
+
+
+def _document(record: Record) -> str:
+    halves = int(record.id[:_HALF_DIGITS], 16), int(record.id[_HALF_DIGITS:], 16)
+    numbers = {"order": browse_order(record), **dict(zip(_ID_HALVES, halves, strict=True))}
+    age = {} if record.age is None else {"age": record.age}
+    return json.dumps({**indexed_text(record), **keywords(record), **numbers, **age})
+
+
+def _query(criteria: Criteria, ignoring: str = "") -> Query:
+    words = criteria.words
+    filters = [
+        Query.term_set_query(_SCHEMA, name, values)
+        for name, values in criteria.filters.items()
+        if name != ignoring
+    ]
+    if criteria.age:
+        youngest, too_old = criteria.age
+        filters.append(
+            Query.range_query(
+                _SCHEMA, "age", tantivy.FieldType.Float, youngest, too_old, True, False
+            )
+        )
+    clauses = [(Occur.Must, _anywhere(phrase)) for phrase in words.required]
+    clauses += [(Occur.Must, Query.const_score_query(query, 0)) for query in filters]
+    clauses = clauses or [(Occur.Must, Query.all_query())]
+    clauses += [(Occur.MustNot, _anywhere(phrase)) for phrase in words.excluded]
+    if words.preferred:
+        clauses.append((Occur.Should, _phrase("caption", words.preferred)))
+    if criteria.without_id:
+        clauses.append((Occur.MustNot, Query.term_query(_SCHEMA, "id", criteria.without_id)))
+    return Query.boolean_query(clauses)
+
+
+def _anywhere(phrase: Phrase) -> Query:
+    return Query.boolean_query(
+        [
+            (Occur.Should, Query.boost_query(_phrase(field, phrase), weight))
+            for field, weight in FIELD_WEIGHTS.items()
+        ]
+    )
+
+
+def _phrase(field: str, phrase: Phrase) -> Query:
+    if len(phrase) == 1:
+        return Query.term_query(_SCHEMA, field, phrase[0], "freq")
+    return Query.phrase_query(_SCHEMA, field, list(phrase))
+
+
+def _counts(
+    searcher: tantivy.Searcher, query: Query, names: list[str]
+) -> dict[str, dict[str, int]]:
+    if not names:
+        return {}
+    request = {name: {"terms": {"field": name, "size": _MAX_BUCKETS}} for name in names}
+    return {
+        name: {bucket["key"]: bucket["doc_count"] for bucket in result["buckets"]}
+        for name, result in searcher.aggregate(query, request).items()
+    }

@@ -1,0 +1,172 @@
+"""Answers a query from either store: by words, or by likeness under any filter."""
+
+import math
+import threading
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from radsift.classifiers.errors import RadsiftError
+from radsift.search.generations import read_state
+from radsift.search.query import FACETS, Hit, Query, Results
+from radsift.search.record import Record
+from radsift.search.store import (
+    Criteria,
+    Entry,
+    Generation,
+    Matches,
+    Store,
+    embedding_version,
+)
+from radsift.search.text import highlights, parse_words
+
+if TYPE_CHECKING:
+    from radsift.search.vectors import VectorIndex
+
+MAX_FACET_VALUES = 1_000
+
+# The most ids that one request to a store lists or asks for.
+_MAX_IDS = 10_000
+
+
+class UnknownRecordError(RadsiftError):
+    def __init__(self, id_: str) -> None:
+        super().__init__(f"No record has the id {id_!r}.")
+
+
+@dataclass(frozen=True)
+class Example:
+    """A vector to rank by, as it is stored, and the version of the model that made it."""
+
+    embedding: str
+    vectors: bytes
+
+
+class Engine:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._following: tuple[int, VectorIndex] | None = None
+        self._lock = threading.Lock()
+
+    def search(self, query: Query, example: Example | None = None) -> Results:
+        number = read_state(self._store).live
+        generation = self._store.generation(number)
+        criteria = Criteria(parse_words(query.q), query.filters(), query.age_range())
+        if query.like and not example:
+            entry = find_entry(generation, query.like)
+            if not (embedding := embedding_version(entry.record)):
+                raise RadsiftError(f"Record {query.like} has no image to compare with.")
+            example = Example(embedding, entry.vectors)
+            criteria = replace(criteria, without_id=entry.id)
+        if example:
+            matches = self._alike(number, criteria, example, query.offset + query.limit)
+            ranked = matches.ranked[query.offset :]
+        else:
+            matches = generation.match(criteria, query.offset, query.limit, FACETS)
+            ranked = matches.ranked
+        entries = generation.entries([id_ for id_, _ in ranked])
+        hits = [
+            Hit.model_construct(
+                **vars(record), score=score, highlights=highlights(record, criteria.words)
+            )
+            for id_, score in ranked
+            if id_ in entries and (record := entries[id_].record)
+        ]
+        facets = {name: _commonest(matches.facets[name]) for name in FACETS}
+        return Results.model_construct(total=matches.total, hits=tuple(hits), facets=facets)
+
+    def record(self, id_: str) -> Record:
+        record = find_entry(self._store.generation(read_state(self._store).live), id_).record
+        assert record
+        return record
+
+    def catch_up(self) -> None:
+        """Load new vectors now, so that the next search by example need not."""
+        self._vectors(read_state(self._store).live)
+
+    def _vectors(self, number: int) -> "VectorIndex":
+        # Importing FAISS would add a tenth of a second to every search by words.
+        from radsift.search.vectors import VectorIndex
+
+        with self._lock:
+            if not self._following or self._following[0] != number:
+                self._following = number, VectorIndex(self._store.generation(number))
+            index = self._following[1]
+        index.catch_up()
+        return index
+
+    def _alike(self, number: int, criteria: Criteria, example: Example, count: int) -> Matches:
+        generation, index = self._store.generation(number), self._vectors(number)
+        if not index.size(example.embedding) and _has_images(generation):
+            raise RadsiftError(
+                "The stored vectors come from another network than the one in use; "
+                "run `radsift reindex`."
+            )
+        criteria = _also(criteria, embedding=[example.embedding])
+        counted = generation.match(criteria, 0, 0, FACETS)
+        count = min(count, counted.total)
+        ranked = (
+            _nearest(generation, index, criteria, example, count, counted.total) if count else []
+        )
+        return replace(counted, ranked=list(ranked))
+
+
+def find_entry(generation: Generation, id_: str) -> Entry:
+    """The entry of a record, by its id or by a source id that no other record has."""
+    ids = [id_]
+    if id_ not in (entries := generation.entries(ids)):
+        ids = _ids(generation, Criteria(filters={"source_id": [id_]}), 2)
+        entries = generation.entries(ids)
+    if len(ids) > 1:
+        raise RadsiftError(f"Several records have the source id {id_!r}; use the record's id.")
+    for entry in entries.values():
+        if entry.record:
+            return entry
+    raise UnknownRecordError(id_)
+
+
+def _nearest(
+    generation: Generation,
+    index: "VectorIndex",
+    criteria: Criteria,
+    example: Example,
+    count: int,
+    passing: int,
+) -> list[tuple[str, float]]:
+    """Exact under any filter, by whichever way moves fewer ids.
+
+    Under a narrow filter, FAISS scans the records that pass. Under a wide one, the store checks
+    the nearest records, and more are fetched until enough have passed.
+    """
+    from radsift.search.vectors import as_vector
+
+    vector, size = as_vector(example.vectors), index.size(example.embedding)
+    candidates = math.ceil(2 * count * size / passing) + 1
+    if passing <= min(candidates, _MAX_IDS):
+        return index.nearest(example.embedding, vector, count, _ids(generation, criteria, passing))
+    kept: list[tuple[str, float]] = []
+    checked = 0
+    while len(kept) < count and checked < size:
+        nearest = index.nearest(example.embedding, vector, candidates)
+        for start in range(checked, len(nearest), _MAX_IDS):
+            part = dict(nearest[start : start + _MAX_IDS])
+            passed = set(_ids(generation, _also(criteria, id=list(part)), len(part)))
+            kept += [pair for pair in part.items() if pair[0] in passed]
+        checked, candidates = candidates, candidates * 4
+    # A write between two rounds can move a record into both.
+    return list(dict(kept).items())[:count]
+
+
+def _also(criteria: Criteria, **filters: list[str]) -> Criteria:
+    return replace(criteria, filters={**criteria.filters, **filters})
+
+
+def _ids(generation: Generation, criteria: Criteria, limit: int) -> list[str]:
+    return [id_ for id_, _ in generation.match(criteria, 0, limit).ranked]
+
+
+def _has_images(generation: Generation) -> bool:
+    return generation.match(Criteria(filters={"image_missing": ["false"]}), 0, 0).total > 0
+
+
+def _commonest(counts: dict[str, int]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:MAX_FACET_VALUES])

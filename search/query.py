@@ -1,0 +1,116 @@
+"""One query and one result, the same through Python, HTTP and the command line."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Protocol, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from radsift.search.record import Frozen, Kind, Licence, Modality, Name, Record, Sex, Term
+
+FACETS = ("modality", "term", "journal", "year", "licence", "sex", "kind", "image_missing")
+MAX_QUERY_CHARACTERS = 1_000
+MAX_LIMIT = 1_000
+MAX_DEPTH = 10_000
+_MAX_VALUES = 100
+_MAX_AGE = 130
+
+_NUMBER = r"\s*(\d+(?:\.\d+)?)?\s*"
+
+
+def _several(value: object) -> object:
+    return [value] if isinstance(value, str | int) else value
+
+
+Several = BeforeValidator(_several), Field(max_length=_MAX_VALUES)
+
+
+class Query(Frozen):
+    """Values of one facet are alternatives. Different facets must all hold."""
+
+    q: str = Field(
+        default="",
+        max_length=MAX_QUERY_CHARACTERS,
+        description='Words that must all occur, "exact phrases", and -words to leave out',
+    )
+    modality: Annotated[tuple[Modality, ...], *Several] = ()
+    term: Annotated[tuple[Term, ...], *Several] = ()
+    journal: Annotated[tuple[Name, ...], *Several] = ()
+    year: Annotated[tuple[Annotated[int, Field(ge=0, le=9999)], ...], *Several] = ()
+    licence: Annotated[tuple[Licence, ...], *Several] = ()
+    sex: Annotated[tuple[Sex, ...], *Several] = ()
+    kind: Annotated[tuple[Kind, ...], *Several] = ()
+    image_missing: bool | None = None
+    age: str | None = Field(
+        default=None, max_length=40, description="In years: 40-60, 65-, -18 or 7"
+    )
+    like: Name | None = Field(
+        default=None, description="Rank by likeness to the record with this id"
+    )
+    limit: int = Field(default=24, ge=0, le=MAX_LIMIT)
+    offset: int = Field(default=0, ge=0)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.offset + self.limit > MAX_DEPTH:
+            raise ValueError(f"only the first {MAX_DEPTH:,} hits can be paged; narrow the search")
+        self.age_range()
+        return self
+
+    def filters(self) -> dict[str, list[str]]:
+        """The chosen values of each facet, spelled as in `Results.facets`."""
+        chosen = {name: getattr(self, name) for name in FACETS}
+        missing = self.image_missing
+        chosen["image_missing"] = () if missing is None else (str(missing).lower(),)
+        return {name: list(map(str, values)) for name, values in chosen.items() if values}
+
+    def age_range(self) -> tuple[float, float] | None:
+        """From the first age up to, but not including, the second. 60 covers 60.5."""
+        if not self.age:
+            return None
+        found = re.fullmatch(f"{_NUMBER}(?:([-–+]|to){_NUMBER})?", self.age)
+        if not found or not (found[1] or found[3]):
+            raise ValueError("age must look like 40-60, 65-, -18 or 7")
+        youngest = float(found[1] or 0)
+        oldest = float(found[3] or _MAX_AGE) if found[2] else youngest
+        if oldest < youngest:
+            raise ValueError("age must give the lower number first")
+        return youngest, oldest + (1 if oldest.is_integer() else 1e-6)
+
+
+class Highlight(Frozen):
+    """Where the query's words stand. Spans count Unicode code points and exclude their end."""
+
+    field: str = Field(description="caption, title or mentions")
+    index: int = Field(default=0, description="Which of the mentions")
+    spans: tuple[tuple[int, int], ...]
+
+
+class Hit(Record):
+    score: float | None = Field(description="Text relevance, or cosine likeness to the example")
+    highlights: tuple[Highlight, ...]
+
+
+class Results(Frozen):
+    total: int
+    hits: tuple[Hit, ...]
+    facets: dict[str, dict[str, int]] = Field(
+        description="Counts under every filter but the facet's own, so that values can be added"
+    )
+
+
+class _Invalid(Protocol):
+    """pydantic's and FastAPI's validation errors."""
+
+    def errors(self) -> Sequence[Mapping[str, Any]]: ...
+
+
+def explain(error: _Invalid) -> str:
+    """The first problem, as a phrase that names the field and the value."""
+    problem = error.errors()[0]
+    message = str(problem["msg"]).removeprefix("Value error, ")
+    fields = [part for part in problem["loc"] if isinstance(part, str) and part != "query"]
+    if not fields:
+        return message
+    value = "" if problem["type"] == "missing" else f" {str(problem['input'])[:60]!r}"
+    return f"{fields[-1].removeprefix('given_')}{value}: {message[0].lower()}{message[1:]}"

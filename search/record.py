@@ -1,0 +1,127 @@
+"""The record: what a search returns, and what an export holds."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from radsift.search.licences import tidy_licence
+
+MAX_TEXT_CHARACTERS = 100_000
+MAX_NAME_CHARACTERS = 2_000
+
+Origin = Literal["given", "caption", "measured", "predicted", "corrected"]
+Kind = Literal["figure", "lesion", "scan"]
+
+_SPELLINGS = {
+    "mr": "mri", "us": "ultrasound", "xr": "xray", "radiograph": "xray", "radiography": "xray",
+    "cr": "xray", "dx": "xray", "petct": "pet", "pt": "pet", "nm": "nuclear", "spect": "nuclear",
+    "nuclearmedicine": "nuclear", "photograph": "photo", "f": "female", "m": "male",
+}  # fmt: skip
+
+
+def _respelled(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    word = re.sub(r"[\W_]+", "", value.lower())
+    return _SPELLINGS.get(word, word)
+
+
+def _slug(term: str) -> str:
+    if not (slug := "-".join(re.findall(r"[^\W_]+", term.lower()))):
+        raise ValueError("a term needs letters or digits")
+    return slug
+
+
+def _web_link(url: str) -> str:
+    """Only links that a browser opens as a page: `javascript:` would run in ours."""
+    if re.match(r"https?://", url, re.IGNORECASE):
+        return url
+    if re.match(r"10\.\d+/", url):
+        return f"https://doi.org/{url}"
+    if re.match(r"[\w-]+(\.[\w-]+)+(/|$)", url):
+        return f"https://{url}"
+    raise ValueError("a link must start with http:// or https://")
+
+
+Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]
+Name = Annotated[str, Field(max_length=MAX_NAME_CHARACTERS)]
+ModalityName = Literal["ct", "mri", "xray", "ultrasound", "pet", "nuclear", "photo", "graphic"]
+Modality = Annotated[ModalityName, BeforeValidator(_respelled)]
+Sex = Annotated[Literal["female", "male"], BeforeValidator(_respelled)]
+Term = Annotated[Name, AfterValidator(_slug)]
+Licence = Annotated[Name, AfterValidator(tidy_licence)]
+Year = Annotated[int, Field(ge=1000, le=9999)]
+Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Description(Frozen):
+    """What the source says about an image. Nothing here is computed."""
+
+    source_id: Name = Field(description="The image's id in its manifest, folder or article")
+    kind: Kind = "figure"
+    label: Name | None = Field(default=None, description="Such as 'Figure 2'")
+    caption: Text = ""
+    mentions: tuple[Text, ...] = Field(
+        default=(), description="The paragraphs that cite the figure"
+    )
+    title: Text | None = None
+    authors: tuple[Name, ...] = ()
+    journal: Name | None = None
+    year: Year | None = None
+    article: Name | None = Field(
+        default=None, description="The same for all figures of one article"
+    )
+    doi: Name | None = None
+    pmid: Name | None = None
+    pmcid: Name | None = None
+    licence: Licence | None = None
+    retracted: bool = False
+    url: Annotated[Name, AfterValidator(_web_link)] | None = None
+    age: Annotated[float, Field(ge=0, le=130)] | None = Field(default=None, description="In years")
+    sex: Sex | None = None
+    image_name: Name | None = Field(
+        default=None, description="The image file's name, without its folder"
+    )
+    given_modality: Modality | None = None
+    given_terms: tuple[Term, ...] = ()
+
+
+class StoredImage(Frozen):
+    sha256: Sha256
+    media_type: str
+
+
+class Panel(Frozen):
+    box: tuple[float, float, float, float] = Field(
+        default=(0, 0, 1, 1), description="Left, top, right and bottom, as fractions of the image"
+    )
+    modality: ModalityName | None = Field(description="As predicted")
+
+
+class Record(Description):
+    format: Literal[1] = 1
+    id: str
+    source: str = Field(description="The manifest, folder or article that it came from")
+    reusable: bool = Field(description="Whether its licence allows reuse with credit")
+    image: StoredImage | None
+    image_missing: bool
+    panels: tuple[Panel, ...]
+    modality: ModalityName | None = None
+    modality_origin: Origin | None = None
+    modality_confidence: float | None = Field(description="Of the predicted modality")
+    modality_unsure: bool = False
+    modality_votes: dict[str, ModalityName] = Field(description="Without members that abstain")
+    terms: tuple[str, ...] = ()
+    term_origins: dict[str, Origin] = {}
+    term_scores: dict[str, float] = {}
+    models: dict[str, str] = Field(description="The version of each model that made the record")
+
+    def description(self) -> Description:
+        return Description.model_construct(
+            **{name: getattr(self, name) for name in Description.model_fields}
+        )

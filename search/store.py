@@ -1,0 +1,127 @@
+"""What both stores promise: the embedded one, and the one on a search server."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from pydantic import ConfigDict
+
+from radsift.search.query import FACETS
+from radsift.search.record import Frozen, Record
+from radsift.search.text import Words
+
+KEYWORDS = (*FACETS, "id", "source_id", "source", "article", "embedding")
+
+
+class Entry(Frozen):
+    """What a store keeps under an id.
+
+    Without a record it is a tombstone or, if it has an edition, an article's table of contents.
+    """
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    format: Literal[1] = 1
+    id: str
+    version: int  # Microseconds since 1970, when the source was read.
+    record: Record | None = None
+    vectors: bytes = b""  # Little-endian float16, one vector for each panel.
+    image_ballots: bytes = b""  # Little-endian float32, from the members that see pixels alone.
+    edition: int | None = None  # The publisher's version of the article.
+    figures: tuple[str, ...] = ()  # Every figure that the article has ever had.
+
+
+@dataclass(frozen=True)
+class Change:
+    """The present vector of an id. `embedding` is its model's version, or None if it has none."""
+
+    id: str
+    embedding: str | None
+    vectors: bytes
+
+
+@dataclass(frozen=True)
+class Criteria:
+    words: Words = field(default_factory=Words)
+    # For some of KEYWORDS, the values of which a record must have one.
+    filters: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    age: tuple[float, float] | None = None  # The end is excluded.
+    without_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Matches:
+    total: int
+    ranked: list[tuple[str, float | None]]  # Ids, with scores if there were words to score by.
+    facets: dict[str, dict[str, int]]
+
+
+class Generation(Protocol):
+    """One complete set of entries, with its text index."""
+
+    def entries(self, ids: Sequence[str]) -> dict[str, Entry]:
+        """Includes every write that has returned."""
+
+    def write(self, entries: Sequence[Entry]) -> None:
+        """Durably. An entry older than the stored one is dropped; an equal version replaces it."""
+
+    def scan(self, after_id: str = "") -> Iterator[list[Entry]]:
+        """All entries in batches, ordered by id."""
+
+    def refresh(self) -> None:
+        """Make every write that has returned searchable."""
+
+    def match(
+        self, criteria: Criteria, offset: int, limit: int, facets: Sequence[str] = ()
+    ) -> Matches:
+        """Best first, or without words in `browse_order`. A facet ignores its own filter."""
+
+    def changes(self, cursor: Any) -> tuple[list[Change], Any]:
+        """The next batch after `cursor`, and the next cursor. Start at None; stop when empty."""
+
+
+class Store(Protocol):
+    """Generations of computed entries, and shelves of notes that outlive any generation."""
+
+    def generation(self, number: int) -> Generation: ...
+
+    def create_generation(self, number: int) -> None: ...
+
+    def drop_generation(self, number: int) -> None: ...
+
+    def notes(self, shelf: str, keys: Sequence[str] | None = None) -> dict[str, str]:
+        """The notes with these keys, or the whole shelf."""
+
+    def put_notes(self, shelf: str, notes: Mapping[str, str]) -> None: ...
+
+    def swap_note(self, shelf: str, key: str, old: str | None, new: str) -> bool:
+        """Atomically, if the note is still `old`."""
+
+    def remove_notes(self, shelf: str, keys: Sequence[str]) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def version_now() -> int:
+    return time.time_ns() // 1000
+
+
+def embedding_version(record: Record | None) -> str | None:
+    return record.models.get("embedding") if record else None
+
+
+def keywords(record: Record) -> dict[str, list[str]]:
+    """A record's values for each of KEYWORDS."""
+    special = {
+        "image_missing": str(record.image_missing).lower(),
+        "embedding": embedding_version(record),
+    }
+    single = {name: special.get(name, getattr(record, name, None)) for name in KEYWORDS}
+    listed = {name: [] if value is None else [str(value)] for name, value in single.items()}
+    return listed | {"term": list(record.terms)}
+
+
+def browse_order(record: Record) -> int:
+    """Ascending: records with an image first, then by id, which mixes the sources."""
+    return record.image_missing << 52 | int(record.id[:13], 16)

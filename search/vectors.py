@@ -1,0 +1,106 @@
+"""FAISS indexes that follow a generation. They are caches: the store holds the vectors."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+import faiss
+import numpy as np
+
+from radsift.search.store import Change, Generation
+
+_COMPACT_AFTER_ROWS = 1_000
+
+
+class VectorIndex:
+    """Exact cosine search over unit vectors, with one index for each embedding version."""
+
+    def __init__(self, generation: Generation) -> None:
+        self._generation = generation
+        self._cursor: Any = None
+        self._spaces: dict[str, _Space] = {}
+        # FAISS crashes if vectors are added during a search.
+        self._lock = threading.Lock()
+
+    def catch_up(self) -> None:
+        with self._lock:
+            while True:
+                changes, cursor = self._generation.changes(self._cursor)
+                self._apply(changes)
+                self._cursor = cursor
+                if not changes:
+                    return
+
+    def nearest(
+        self, embedding: str, vector: np.ndarray, count: int, among: Collection[str] | None = None
+    ) -> list[tuple[str, float]]:
+        """Up to `count` ids with their likeness, best first."""
+        with self._lock:
+            space = self._spaces.get(embedding)
+            return space.nearest(vector, count, among) if space else []
+
+    def size(self, embedding: str) -> int:
+        return len(self._spaces[embedding].row_of) if embedding in self._spaces else 0
+
+    def _apply(self, changes: list[Change]) -> None:
+        added = defaultdict(list)
+        for change in {change.id: change for change in changes}.values():
+            for space in self._spaces.values():
+                space.remove(change.id)
+            if change.embedding:
+                added[change.embedding].append(change)
+        for embedding, batch in added.items():
+            vectors = np.array([as_vector(change.vectors) for change in batch])
+            if embedding not in self._spaces:
+                self._spaces[embedding] = _Space(vectors.shape[1])
+            self._spaces[embedding].add([change.id for change in batch], vectors)
+
+
+def as_vector(stored: bytes) -> np.ndarray:
+    return np.frombuffer(stored, "<f2").astype(np.float32)
+
+
+class _Space:
+    """Rows are only appended. A replaced row is masked, because removal moves every later one."""
+
+    def __init__(self, dimensions: int) -> None:
+        self._index = faiss.IndexScalarQuantizer(
+            dimensions, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+        )
+        self._ids: list[str] = []
+        self._dead_rows: list[int] = []
+        self.row_of: dict[str, int] = {}
+
+    def add(self, ids: list[str], vectors: np.ndarray) -> None:
+        if len(self._dead_rows) > max(_COMPACT_AFTER_ROWS, len(self.row_of) // 10):
+            self._index.remove_ids(np.array(self._dead_rows, dtype=np.int64))
+            self._ids = sorted(self.row_of, key=self.row_of.__getitem__)
+            self.row_of = {id_: row for row, id_ in enumerate(self._ids)}
+            self._dead_rows = []
+        self.row_of.update((id_, row) for row, id_ in enumerate(ids, len(self._ids)))
+        self._ids += ids
+        self._index.add(vectors)
+
+    def remove(self, id_: str) -> None:
+        if (row := self.row_of.pop(id_, None)) is not None:
+            self._dead_rows.append(row)
+
+    def nearest(
+        self, vector: np.ndarray, count: int, among: Collection[str] | None
+    ) -> list[tuple[str, float]]:
+        allowed = np.full(len(self._ids), among is None)
+        allowed[self._dead_rows] = False
+        allowed[[self.row_of[id_] for id_ in among or () if id_ in self.row_of]] = True
+        bitmap = np.packbits(allowed, bitorder="little")
+        parameters = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bitmap))
+        # Copies of one picture tie. Take in the whole tie at the edge, so that pages agree.
+        asked = count + 1
+        while True:
+            [scores], [rows] = self._index.search(vector[None], asked, params=parameters)
+            if rows[-1] < 0 or scores[-1] < scores[count - 1]:
+                break
+            asked *= 4
+        pairs = zip(rows.tolist(), scores.tolist(), strict=True)
+        found = [(self._ids[row], score) for row, score in pairs if row >= 0]
+        return sorted(found, key=lambda pair: (-pair[1], pair[0]))[:count]
