@@ -1,0 +1,1 @@
+"""Readers, the one pipeline, and the runners that drive it."""

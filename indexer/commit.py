@@ -1,0 +1,132 @@
+"""Decides what a processed document changes in the store, and writes that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from radsift.indexer.items import Deletion, Document
+from radsift.search.failures import Failure
+from radsift.search.generations import live
+from radsift.search.labels import labelled
+from radsift.search.store import Entry, Store
+from radsift.search.writing import write_through
+
+# A document with the outcome of each of its items, or a deletion with none.
+Work = tuple[Document | Deletion, Sequence[Entry | Failure]]
+
+
+@dataclass
+class Tally:
+    """Counts of records. Those with `missing_images` are also in one of the first three."""
+
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    outdated: int = 0  # The store has a newer version.
+    removed: int = 0
+    failed: int = 0
+    missing_images: int = 0
+    passed_over: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def handled(self) -> int:
+        return self.added + self.updated + self.unchanged + self.outdated
+
+
+def commit(store: Store, works: Sequence[Work], tally: Tally, *, may_be_late: bool) -> None:
+    """Write all that `works` change, in their order.
+
+    A source that was read just now outranks whatever is stored, whatever the clocks say. One
+    that `may_be_late` loses to a higher version, and stamps its own even on an unchanged record,
+    so that a message from in between cannot win afterwards.
+    """
+    generation = live(store)
+    stored = generation.entries([id_ for change, _ in works for id_ in _ids(change)])
+    listed = {id_ for entry in stored.values() for id_ in entry.figures}
+    stored |= generation.entries(list(listed - stored.keys()))
+    plan = _Plan(stored, tally, may_be_late)
+    for change, outcomes in works:
+        if isinstance(change, Deletion):
+            plan.delete(change)
+        else:
+            plan.replace(change, [outcome for outcome in outcomes if isinstance(outcome, Entry)])
+    write_through(store, list(plan.writes.values()))
+
+
+def _ids(change: Document | Deletion) -> list[str]:
+    if isinstance(change, Deletion):
+        return [change.key]
+    return [*change.article_ids, *(item.id for item in change.items)]
+
+
+@dataclass
+class _Plan:
+    stored: dict[str, Entry]  # As they will be after the writes so far.
+    tally: Tally
+    may_be_late: bool
+    writes: dict[str, Entry] = field(default_factory=dict)
+
+    def replace(self, document: Document, entries: list[Entry]) -> None:
+        contents = [self.stored[id_] for id_ in document.article_ids if id_ in self.stored]
+        if any(
+            (table.edition or 0) > document.edition or self._outranks(table, document.version)
+            for table in contents
+        ):
+            self.tally.outdated += len(entries)
+            return
+        for entry in entries:
+            self._upsert(entry, document.version)
+        present = {item.id for item in document.items}
+        # Figures stay listed after their removal, so a retry of a partial write finds them.
+        ever = present.union(*(table.figures for table in contents))
+        for id_ in sorted(ever - present):
+            self._bury(id_, document.version)
+        for id_ in document.article_ids:
+            table = Entry(id=id_, version=0, edition=document.edition, figures=tuple(sorted(ever)))
+            self._put(table, document.version)
+
+    def delete(self, deletion: Deletion) -> None:
+        table = self.stored.get(deletion.key)
+        for id_ in (*(table.figures if table else ()), deletion.key):
+            self._bury(id_, deletion.version)
+
+    def _upsert(self, entry: Entry, version: int) -> None:
+        old = self.stored.get(entry.id)
+        if old and self._outranks(old, version):
+            self.tally.outdated += 1
+            return
+        if not (old and old.record):
+            self.tally.added += 1
+        elif _content(old) == _content(entry):
+            self.tally.unchanged += 1
+        else:
+            self.tally.updated += 1
+        self.tally.missing_images += bool(entry.record and entry.record.image_missing)
+        self._put(entry, version)
+
+    def _bury(self, id_: str, version: int) -> None:
+        old = self.stored.get(id_)
+        if not (old and self._outranks(old, version)):
+            self.tally.removed += bool(old and old.record)
+            self._put(Entry(id=id_, version=0, figures=old.figures if old else ()), version)
+
+    def _outranks(self, old: Entry, version: int) -> bool:
+        """Between equal versions, a deletion wins."""
+        is_tombstone = old.record is None and old.edition is None
+        return self.may_be_late and old.version + is_tombstone > version
+
+    def _put(self, entry: Entry, version: int) -> None:
+        old = self.stored.get(entry.id)
+        if old and not self.may_be_late:
+            if _content(old) == _content(entry):
+                return
+            version = max(version, old.version + 1)
+        self.stored[entry.id] = self.writes[entry.id] = entry.model_copy(
+            update={"version": version}
+        )
+
+
+def _content(entry: Entry) -> tuple[object, ...]:
+    record = entry.record
+    if record and record.modality_origin == "corrected":
+        record = labelled(record, None)
+    return record, entry.vectors, entry.edition, entry.figures

@@ -1,0 +1,99 @@
+"""The embedded runner: from files to searchable records, through the process pool."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from radsift.classifiers.errors import RadsiftError
+from radsift.indexer.commit import Tally, Work, commit
+from radsift.indexer.items import Document
+from radsift.indexer.pipeline import Processed
+from radsift.indexer.pool import BATCH_ITEMS, Job, Pool
+from radsift.indexer.readers.walk import Walk
+from radsift.search.failures import Failure, forget_failures, list_failures, record_failures
+from radsift.search.generations import live
+from radsift.search.store import Store, version_now
+
+_COMMIT_EVERY_SECONDS = 1.0
+_BATCH_BYTES = 16 << 20
+
+Progress = Callable[[Tally, Sequence[Failure]], None]
+
+
+def ingest(
+    store: Store, pool: Pool, walk: Walk, paths: Sequence[Path], progress: Progress
+) -> Tally:
+    """Each commit is whole, and unchanged items are skipped, so running it again resumes it."""
+    require_paths(paths)
+    started, tally = version_now(), Tally()
+    works: list[Work] = []
+    failures: list[Failure] = []
+
+    def jobs() -> Iterator[Job[list[Document]]]:
+        for documents in batches(walk.read(paths), failures):
+            items = [item for document in documents for item in document.items]
+            yield documents, items, live(store).entries([item.id for item in items])
+
+    def flush() -> None:
+        commit(store, works, tally, may_be_late=False)
+        live(store).refresh()
+        record_failures(store, failures)
+        tally.failed += len(failures)
+        progress(tally, tuple(failures))
+        works.clear()
+        failures.clear()
+
+    flushed = time.monotonic()
+    for documents, processed in pool.run(jobs()):
+        works += paired(documents, processed)
+        failures += [outcome for outcome in processed.outcomes if isinstance(outcome, Failure)]
+        if time.monotonic() - flushed > _COMMIT_EVERY_SECONDS:
+            flush()
+            flushed = time.monotonic()
+    flush()
+    forget_mended(store, paths, started)
+    tally.passed_over = dict(walk.passed_over)
+    return tally
+
+
+def require_paths(paths: Sequence[Path]) -> None:
+    if not any(path.exists() for path in paths):
+        raise RadsiftError(f"{paths[0]} does not exist." if paths else "Name something to read.")
+
+
+def batches(
+    read: Iterable[Document | Failure], failures: list[Failure]
+) -> Iterator[list[Document]]:
+    """Documents in batches of bounded size. Failures are added to `failures`."""
+    batch: list[Document] = []
+    count = size = 0
+    for document in read:
+        count += 1 if isinstance(document, Failure) else len(document.items) or 1
+        if isinstance(document, Failure):
+            failures.append(document)
+        else:
+            batch.append(document)
+            size += sum(len(i.image) for i in document.items if isinstance(i.image, bytes))
+        if count >= BATCH_ITEMS or size > _BATCH_BYTES:
+            yield batch
+            batch, count, size = [], 0, 0
+    if batch:
+        yield batch
+
+
+def paired(documents: Sequence[Document], processed: Processed) -> list[Work]:
+    outcomes = iter(processed.outcomes)
+    return [(document, list(islice(outcomes, len(document.items)))) for document in documents]
+
+
+def forget_mended(store: Store, paths: Sequence[Path], started: int) -> None:
+    """Drop earlier failures under `paths` that a reading begun at `started` did not repeat."""
+    roots = {path.resolve() for path in paths}
+    mended = [
+        failure
+        for failure in list_failures(store)
+        if failure.time_us < started
+        and not roots.isdisjoint((Path(failure.place), *Path(failure.place).parents))
+    ]
+    forget_failures(store, mended)

@@ -1,0 +1,73 @@
+"""What readers hand to the pipeline, and the ids that make a second ingest change nothing."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from radsift.search.failures import Failure
+from radsift.search.record import Description
+from radsift.search.store import version_now
+
+
+@dataclass(frozen=True)
+class Staged:
+    """An image that is already in the archive's image store."""
+
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    source: str
+    description: Description
+    image: Path | bytes | Staged | None
+    place: str  # Where to tell the user to look, if it fails.
+    part: str | None = None
+
+    def failure(self, cause: object) -> Failure:
+        name = self.description.image_name
+        named = f"{name}: {cause}" if name and not self.place.endswith(name) else str(cause)
+        return Failure(place=self.place, part=self.part, cause=named)
+
+
+@dataclass(frozen=True)
+class Document:
+    """What is replaced as a whole: one row or image file, or all the figures of an article."""
+
+    items: tuple[Item, ...]
+    # An article goes by its DOI, PMCID and PMID, and any one of them finds an earlier copy.
+    article_ids: tuple[str, ...] = ()
+    edition: int = 1
+    version: int = field(default_factory=version_now)
+
+    @property
+    def key(self) -> str:
+        return self.article_ids[0] if self.article_ids else self.items[0].id
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """Of a record, or of an article with all its figures."""
+
+    key: str
+    version: int = field(default_factory=version_now)
+
+
+def record_id(source: str, source_id: str) -> str:
+    return _hashed("record", source, source_id)
+
+
+def article_id(name: str) -> str:
+    """For a DOI, PMCID or PMID. DOIs are the same in any letter case."""
+    return _hashed("article", name.casefold())
+
+
+def default_source(place: str) -> str:
+    """A name for a manifest or folder that no other has: its own, and a hash of where it is."""
+    return f"{Path(place).stem}-{_hashed(place)[:8]}"
+
+
+def _hashed(*parts: str) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]

@@ -1,0 +1,139 @@
+"""Training and evaluation of modality from a manifest's `reference_*` columns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.modality import MODALITIES, training
+from radsift.classifiers.modality.evaluation import report
+from radsift.classifiers.modality.fitting import Example, cast_ballots
+from radsift.classifiers.modality.members import PictureFeatures, picture_features
+from radsift.classifiers.modality.model import ModalityModel
+from radsift.classifiers.modality.network import SIDE_PX, TRAINING_SIDE_PX
+from radsift.indexer.pictures import open_picture, read_image_file, square_pixels
+from radsift.indexer.readers.manifest import describe_row, name_cell, named_file, text_cell
+from radsift.indexer.readers.tables import Row, read_rows
+from radsift.search.failures import Failure
+from radsift.search.images import content_hash
+from radsift.search.record import Modality
+
+_MODALITY: TypeAdapter[str] = TypeAdapter(Modality)
+
+
+@dataclass
+class LabelledFigures:
+    examples: list[Example] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+    pictures: list[PictureFeatures] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+
+def read_labelled(
+    manifest: Path, model: ModalityModel | None, sample: str | None = None
+) -> LabelledFigures:
+    """The rows that have a `reference_modality`, with `model`'s features if one is given."""
+    figures = LabelledFigures()
+    for row in _rows(manifest):
+        try:
+            if row.problem or _is_labelled(row, sample):
+                _add(figures, manifest, row, model)
+        except RadsiftError as error:
+            failure = Failure(place=str(manifest), part=f"line {row.line}", cause=str(error))
+            figures.failures.append(failure)
+    if not figures.examples:
+        wanted = f" in the sample {sample!r}" if sample else ""
+        cause = f" ({figures.failures[0].cause})" if figures.failures else ""
+        raise RadsiftError(
+            f"{manifest} has no usable row with a reference_modality{wanted}{cause}."
+        )
+    return figures
+
+
+def evaluate(model: ModalityModel, figures: LabelledFigures) -> dict[str, Any]:
+    """Leaves out the articles that the model learned from, unless that would leave nothing."""
+    seen = training.was_trained_on(model, figures.examples)
+    rows = np.flatnonzero(seen if seen.all() else ~seen)
+    examples = [figures.examples[row] for row in rows]
+    cast = cast_ballots(model.weights, examples, [figures.pictures[row] for row in rows])
+    labels = np.array([example.label for example in examples])
+    return {
+        **report(cast, labels, [model.vote_weights] * len(rows)),
+        "held_out": not seen.all(),
+        "seen_in_training": int(seen.sum()),
+        "out_of_fold_at_training": model.report if seen.all() else {},
+    }
+
+
+def rebuild(
+    figures: LabelledFigures,
+    captions: Path | None,
+    unseen_sources: Sequence[str],
+    work: Path,
+    *,
+    epochs: int,
+    on_progress: Callable[[int, int], None],
+) -> ModalityModel:
+    try:
+        from radsift.classifiers.modality.distillation.schedule import train_networks
+    except ModuleNotFoundError as error:
+        raise RadsiftError(
+            f"Rebuilding the network needs {error.name}: install Radsift with its `train` extra."
+        ) from error
+
+    def square(row: int, side_px: int = SIDE_PX) -> np.ndarray:
+        return square_pixels(open_picture(read_image_file(figures.files[row])), side_px)
+
+    def networks(labels: np.ndarray, folds: np.ndarray) -> tuple[Path, list[Path]]:
+        pixels = np.stack([square(row, TRAINING_SIDE_PX) for row in range(len(labels))])
+        return train_networks(pixels, labels, folds, work, epochs=epochs, on_progress=on_progress)
+
+    unlabelled = [
+        (name_cell(row, "article") or "", text_cell(row, "caption") or "")
+        for row in (_rows(captions, "caption") if captions else ())
+    ]
+    return training.rebuild(figures.examples, square, unlabelled, networks, unseen_sources)
+
+
+def _rows(table: Path, required: str = "image") -> Iterator[Row]:
+    try:
+        yield from read_rows(table, required)
+    except (RadsiftError, OSError) as error:
+        raise RadsiftError(f"{table}: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def _is_labelled(row: Row, sample: str | None) -> bool:
+    is_wanted = sample is None or name_cell(row, "reference_sample") == sample
+    return is_wanted and name_cell(row, "reference_modality") is not None
+
+
+def _add(figures: LabelledFigures, manifest: Path, row: Row, model: ModalityModel | None) -> None:
+    description, file = describe_row(row), named_file(manifest, row, "image")
+    assert file
+    written = name_cell(row, "reference_modality")
+    try:
+        label = MODALITIES.index(_MODALITY.validate_python(written))
+        data = read_image_file(file)
+        pixels = square_pixels(open_picture(data), SIDE_PX)
+    except ValidationError:
+        raise RadsiftError(f"{written!r} is not one of {', '.join(MODALITIES)}") from None
+    except RadsiftError as error:
+        raise RadsiftError(f"{file.name}: {error}") from None
+    picture_hash = content_hash(data)
+    example = Example(
+        description.caption,
+        description.title or "",
+        label,
+        description.article or picture_hash,
+        picture_hash,
+        name_cell(row, "reference_sample") or "",
+        name_cell(row, "reference_source") or "",
+    )
+    figures.examples.append(example)
+    figures.files.append(file)
+    if model:
+        figures.pictures.append(picture_features(model.network, pixels))

@@ -1,0 +1,1 @@
+"""Readers turn files into items, ready for the pipeline."""

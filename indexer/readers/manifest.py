@@ -1,0 +1,105 @@
+"""A manifest's rows as descriptions of figures."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from radsift.classifiers.errors import RadsiftError
+from radsift.indexer.readers.links import article_link
+from radsift.indexer.readers.tables import Row
+from radsift.search.query import explain
+from radsift.search.record import Description
+
+_FREE_TEXT = ("caption", "title", "label")
+_NAMES = ("journal", "article", "licence", "url", "doi", "pmid", "pmcid", "sex")
+_NOTHING = frozenset(["na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-"])
+_AGE = re.compile(r"(\d+(?:[.,]\d+)?)[\s-]*(?:([ymwd])[a-z./ -]*)?", re.IGNORECASE)
+_YEARS_PER = {"y": 1, "m": 1 / 12, "w": 7 / 365.25, "d": 1 / 365.25}
+
+
+def named_file(manifest: Path, row: Row, column: str) -> Path | None:
+    """The file that a cell names, with Windows' separators understood."""
+    if (name := row.cells.get(column)) is None:
+        return None
+    return Path(os.path.normpath(manifest.parent / str(name).replace("\\", "/")))
+
+
+def describe_row(row: Row) -> Description:
+    """Reads no `reference_*` column."""
+    if row.problem:
+        raise RadsiftError(row.problem)
+    if "patient" in row.cells or "mask" in row.cells:
+        raise RadsiftError("a row with a `patient` or a `mask` is clinical; only figures are read")
+    if not (image := text_cell(row, "image")):
+        raise RadsiftError("the row has no `image`")
+    image = image.replace("\\", "/")
+    fields: dict[str, Any] = {name: text_cell(row, name) for name in _FREE_TEXT}
+    fields |= {name: name_cell(row, name) for name in _NAMES}
+    fields |= {
+        "source_id": text_cell(row, "id") or image,
+        "image_name": image.rpartition("/")[2],
+        "authors": _list_cell(row, "authors", ";"),
+        "given_terms": _list_cell(row, "terms", "[;,|]"),
+        "given_modality": name_cell(row, "modality"),
+        "year": _year(name_cell(row, "year")),
+        "age": _age(name_cell(row, "age")),
+    }
+    fields = {name: value for name, value in fields.items() if value is not None}
+    try:
+        return Description.model_validate(_implied_by_article(fields) | fields)
+    except ValidationError as error:
+        raise RadsiftError(explain(error)) from None
+
+
+def text_cell(row: Row, column: str) -> str | None:
+    value = row.cells.get(column)
+    if isinstance(value, list | dict):
+        raise RadsiftError(f"{column} must be text or a number")
+    # Tables with gaps are often saved with their whole numbers as 12.0, and their gaps as NaN.
+    if value is None or value != value:
+        return None
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return text.replace("\r\n", "\n")
+
+
+def name_cell(row: Row, column: str) -> str | None:
+    """Like `text_cell`, but the usual ways of writing "no value" mean that."""
+    text = text_cell(row, column)
+    return None if text is None or text.lower() in _NOTHING else " ".join(text.split())
+
+
+def _list_cell(row: Row, column: str, separators: str) -> list[str]:
+    values = row.cells.get(column)
+    if not isinstance(values, list):
+        values = re.split(separators, name_cell(row, column) or "")
+    return [text for value in values if (text := str(value).strip(" []'\""))]
+
+
+def _year(text: str | None) -> int | None:
+    if text is None:
+        return None
+    digits = re.sub(r"^(\d)[,.' ](\d{3})$", r"\1\2", text)
+    years = set(re.findall(r"(?<!\d)(1[6-9]\d\d|2[01]\d\d)(?:[01]\d[0-3]\d)?(?!\d)", digits))
+    if len(years) != 1:
+        raise RadsiftError(f"year {text!r}: write one year in four digits")
+    return int(years.pop())
+
+
+def _age(text: str | None) -> float | None:
+    if text is None:
+        return None
+    if not (found := _AGE.fullmatch(text)):
+        raise RadsiftError(f"age {text!r}: write a number of years, or one like '6 months'")
+    return round(float(found[1].replace(",", ".")) * _YEARS_PER[(found[2] or "y").lower()], 3)
+
+
+def _implied_by_article(fields: dict[str, Any]) -> dict[str, str]:
+    article = fields.get("article", "")
+    patterns = {"pmcid": r"PMC\d+", "doi": r"10\.\d+/\S+", "url": r"https?://\S+"}
+    implied = {name: article for name, shape in patterns.items() if re.fullmatch(shape, article)}
+    known = implied | fields
+    link = article_link(known.get("doi"), known.get("pmcid"), known.get("pmid"))
+    return ({"url": link} if link else {}) | implied

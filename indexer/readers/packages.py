@@ -1,0 +1,101 @@
+"""Unpacks zip and tar files into a scratch folder, within limits."""
+
+import lzma
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from filelock import FileLock, Timeout
+
+from radsift.classifiers.errors import RadsiftError
+
+SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+MAX_NESTING = 3
+MAX_MEMBERS = 5_000_000
+MAX_EXPANSION = 200  # Times the package's own size, once past the allowance.
+_ALLOWANCE_BYTES = 256 << 20
+
+_DAMAGE = (
+    zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError,
+    RuntimeError, ValueError,
+)  # fmt: skip
+
+Member = tuple[str, int, Callable[[], IO[bytes] | None]]
+
+
+@contextmanager
+def unpacked(package: Path, scratch: Path, is_wanted: Callable[[str], bool]) -> Iterator[Path]:
+    """A folder of the package's regular files. Those that are not wanted are left empty.
+
+    A damaged package gives nothing: half of one would show figures as missing their images.
+    """
+    scratch.mkdir(parents=True, exist_ok=True)
+    with FileLock(scratch / "sweep.lock"):
+        _sweep(scratch)
+        holder = Path(tempfile.mkdtemp(dir=scratch))
+        in_use = FileLock(holder / "lock", thread_local=False)
+        in_use.acquire()
+    try:
+        # Named as the package is, because a name like PMC123.2 carries the article's version.
+        folder = holder / "files" / _bare_name(package)
+        folder.mkdir(parents=True)
+        try:
+            _unpack(package, folder, is_wanted)
+        except _DAMAGE as error:
+            cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rstrip(":")
+            raise RadsiftError(f"the package cannot be unpacked ({cause})") from error
+        yield folder
+    finally:
+        in_use.release()
+        shutil.rmtree(holder, ignore_errors=True)
+
+
+def _bare_name(package: Path) -> str:
+    suffix = max((s for s in SUFFIXES if package.name.lower().endswith(s)), key=len)
+    return package.name[: -len(suffix)].strip(".") or "package"
+
+
+def _sweep(scratch: Path) -> None:
+    """Remove what a killed process left behind."""
+    for holder in filter(Path.is_dir, scratch.iterdir()):
+        with suppress(Timeout, FileNotFoundError), FileLock(holder / "lock", timeout=0):
+            shutil.rmtree(holder, ignore_errors=True)
+
+
+def _unpack(package: Path, folder: Path, is_wanted: Callable[[str], bool]) -> None:
+    room = max(_ALLOWANCE_BYTES, MAX_EXPANSION * package.stat().st_size)
+    for count, (name, size, open_member) in enumerate(_members(package), 1):
+        room -= size
+        if room < 0:
+            raise RadsiftError(f"the package expands to over {MAX_EXPANSION} times its size")
+        if count > MAX_MEMBERS:
+            raise RadsiftError(f"the package holds more than {MAX_MEMBERS:,} files")
+        parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
+        if ".." in parts:
+            raise RadsiftError(f"its member {name!r} points outside the package")
+        target = folder.joinpath(*parts)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("wb") as copy:
+            if is_wanted(name) and (member := open_member()):
+                with member:
+                    shutil.copyfileobj(member, copy)
+
+
+def _members(package: Path) -> Iterator[Member]:
+    if package.suffix.lower() == ".zip":
+        with zipfile.ZipFile(package) as zipped:
+            for info in zipped.infolist():
+                if not info.is_dir():
+                    yield info.filename, info.file_size, partial(zipped.open, info)
+    else:
+        with tarfile.open(package) as tarred:
+            for entry in tarred:
+                if entry.isfile():
+                    yield entry.name, entry.size, partial(tarred.extractfile, entry)
