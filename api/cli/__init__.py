@@ -1,0 +1,41 @@
+"""The `radsift` command. Commands import what they need when run, which keeps `--help` quick."""
+
+import sys
+
+import typer
+
+from radsift.api.cli import ingesting, searching, serving, training
+from radsift.api.cli.output import warn
+from radsift.classifiers.errors import RadsiftError
+
+app = typer.Typer(
+    help="Search radiology images by words, by facets and by example.\n\n"
+    "Exit status: 0 done; 1 some items failed and the rest are stored; 2 nothing could be done.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    serving.demo,
+    ingesting.ingest,
+    serving.serve,
+    searching.search,
+    searching.export,
+    ingesting.failures,
+    training.train,
+    training.evaluate,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except RadsiftError as error:
+        warn(f"radsift: {error}")
+        sys.exit(2)
+    except OSError as error:
+        warn(f"radsift: {error.filename or 'The system says'}: {error.strerror or error}.")
+        sys.exit(2)

@@ -1,0 +1,110 @@
+"""Commands that read records."""
+
+import shutil
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from radsift.api.cli.options import DEFAULT_DATA, AsJson, Data, opened
+from radsift.api.cli.output import counted, harmless
+
+if TYPE_CHECKING:
+    from radsift.search.query import Hit, Results
+
+_FACET_VALUES_SHOWN = 8
+
+Values = Annotated[list[str] | None, typer.Option(help="Repeat it for any of several.")]
+
+
+def search(
+    words: Annotated[
+        list[str] | None, typer.Argument(help='Words, "exact phrases", and -words to leave out.')
+    ] = None,
+    *,
+    modality: Values = None,
+    term: Values = None,
+    journal: Values = None,
+    year: Values = None,
+    licence: Values = None,
+    sex: Values = None,
+    kind: Values = None,
+    age: Annotated[str | None, typer.Option(metavar="A-B", help="In years.")] = None,
+    image_missing: Annotated[
+        bool | None, typer.Option("--image-missing/--has-image", help="By default, both.")
+    ] = None,
+    like: Annotated[
+        str | None, typer.Option(metavar="ID_OR_IMAGE", help="Rank by likeness to this.")
+    ] = None,
+    limit: Annotated[int, typer.Option(help="How many hits to print.")] = 10,
+    offset: Annotated[int, typer.Option(help="How many hits to skip.")] = 0,
+    data: Data = DEFAULT_DATA,
+    as_json: AsJson = False,
+) -> None:
+    """Search by words, by facets and by example."""
+    facets = {
+        "modality": modality, "term": term, "journal": journal, "year": year, "licence": licence,
+        "sex": sex, "kind": kind,
+    }  # fmt: skip
+    with opened(data) as archive:
+        results = archive.search(
+            " ".join(words or ()),
+            like=like,
+            age=age,
+            image_missing=image_missing,
+            limit=limit,
+            offset=offset,
+            **{name: values for name, values in facets.items() if values},
+        )
+    if as_json:
+        _print_utf8(results.model_dump_json())
+    else:
+        _print_results(results, offset)
+
+
+def export(*, data: Data = DEFAULT_DATA, as_json: AsJson = True) -> None:
+    """Print every record, as JSON Lines."""
+    with opened(data) as archive:
+        for record in archive.export():
+            _print_utf8(record.model_dump_json())
+
+
+def _print_utf8(line: str) -> None:
+    """JSON is UTF-8 whatever the terminal's encoding is."""
+    sys.stdout.buffer.write(line.encode() + b"\n")
+
+
+def _print_results(results: "Results", offset: int) -> None:
+    shown = f", showing {offset + 1}-{offset + len(results.hits)}" if results.hits else ""
+    print(f"{counted(results.total, 'result')}{shown}")
+    for hit in results.hits:
+        typer.echo(f"\n{_heading(hit)}\n  {_excerpt(hit)}")
+    print()
+    for name, counts in results.facets.items():
+        if counts and name not in ("kind", "image_missing"):
+            values = [f"{harmless(value)} ({count:,})" for value, count in counts.items()]
+            more = ", ..." if len(values) > _FACET_VALUES_SHOWN else ""
+            print(f"{name}: {', '.join(values[:_FACET_VALUES_SHOWN])}{more}")
+
+
+def _heading(hit: "Hit") -> str:
+    parts = (
+        hit.id,
+        hit.modality and hit.modality + ("?" if hit.modality_unsure else ""),
+        hit.journal or hit.article,
+        hit.year,
+        hit.label,
+        hit.retracted and "RETRACTED",
+        hit.image_missing and "image missing",
+    )
+    return harmless("  ".join(str(part) for part in parts if part))
+
+
+def _excerpt(hit: "Hit") -> str:
+    from radsift.api.excerpts import excerpt
+
+    width = 2 * shutil.get_terminal_size().columns - 10
+    return "".join(
+        typer.style(harmless(text), bold=True) if is_match else harmless(text)
+        for text, is_match in excerpt(hit, width)
+    )

@@ -1,0 +1,72 @@
+"""The application, and running it on loopback."""
+
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from radsift.api.archive import Archive
+from radsift.api.web import endpoints, pages
+from radsift.api.web.guard import Guard
+from radsift.classifiers.errors import RadsiftError, UnavailableError
+from radsift.search.engine import UnknownRecordError
+from radsift.search.query import explain
+
+LOOPBACK = "127.0.0.1"
+
+
+def create_app(archive: Archive) -> FastAPI:
+    # FastAPI's own documentation pages load scripts from a CDN, so `pages` renders ours.
+    app = FastAPI(title="Radsift", version=version("radsift"), docs_url=None, redoc_url=None)
+    app.state.archive = archive
+    app.include_router(endpoints.router)
+    app.include_router(pages.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).resolve().parent / "static"))
+    for kind in (RadsiftError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _refusal)
+    app.add_middleware(Guard)
+    return app
+
+
+def serve_archive(archive: Archive, port: int, announce: Callable[[str], None]) -> None:
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise RadsiftError(f"Port {port} cannot be used ({error.strerror}); try --port.") from error
+    # asyncio sets this only on sockets that it made. Without it, each reply can wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    config = uvicorn.Config(create_app(archive), log_level="warning", timeout_graceful_shutdown=10)
+    threading.Thread(target=_warm_up, args=(archive,), daemon=True).start()
+    announce(f"Radsift is at http://{LOOPBACK}:{listener.getsockname()[1]}/ (Ctrl-C stops it)")
+    with listener, suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+
+
+def _warm_up(archive: Archive) -> None:
+    # The first request that needs what failed here will report it.
+    with suppress(RadsiftError):
+        archive.engine.catch_up()
+
+
+def _refusal(request: Request, error: Exception) -> Response:
+    status, message = 400, str(error)
+    if isinstance(error, RequestValidationError):
+        status, message = 422, f"Bad request: {explain(error)}."
+    elif isinstance(error, HTTPException):
+        status, message = error.status_code, error.detail
+    elif isinstance(error, UnknownRecordError):
+        status = 404
+    elif isinstance(error, UnavailableError):
+        status = 503
+    if request.url.path.startswith("/api/") or request.method == "POST":
+        return JSONResponse({"detail": message}, status, getattr(error, "headers", None))
+    return pages.render("error.html", status, message=message)

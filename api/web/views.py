@@ -1,0 +1,99 @@
+"""What the templates show of a search: its links, and its facets with their toggles."""
+
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from radsift.search.query import MAX_DEPTH, Query, Results
+from radsift.search.record import Record
+
+MODALITY_NAMES = {
+    "ct": "CT",
+    "mri": "MRI",
+    "xray": "X-ray",
+    "ultrasound": "Ultrasound",
+    "pet": "PET",
+    "nuclear": "Nuclear medicine",
+    "photo": "Photograph",
+    "graphic": "Graphic",
+}
+_FACET_TITLES = {
+    "modality": "Modality",
+    "kind": "Kind",
+    "term": "Term",
+    "journal": "Journal",
+    "year": "Year",
+    "licence": "Licence",
+    "sex": "Sex",
+    "image_missing": "Image",
+}
+_VALUE_NAMES = {
+    "modality": MODALITY_NAMES,
+    "image_missing": {"true": "Missing", "false": "Present"},
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    count: int
+    chosen: bool
+    toggle_url: str
+
+
+@dataclass(frozen=True)
+class Facet:
+    title: str
+    choices: list[Choice]
+
+
+def search_url(query: Query, **changes: Any) -> str:
+    """The URL is the whole state. Any change but a turn of the page goes back to the first."""
+    state = query.model_dump(exclude_defaults=True, exclude={"offset"}) | changes
+    parameters = urlencode({k: v for k, v in state.items() if v not in (None, "", (), [])}, True)
+    return f"/?{parameters}" if parameters else "/"
+
+
+def record_url(record: Record, words: str = "") -> str:
+    return f"/records/{record.id}" + (f"?{urlencode({'q': words})}" if words else "")
+
+
+def image_url(record: Record, size: str) -> str:
+    assert record.image
+    return f"/api/records/{record.id}/image?size={size}&sha256={record.image.sha256}"
+
+
+def facets(query: Query, results: Results) -> list[Facet]:
+    """A chosen value stays listed even when nothing has it, so that it can be taken off."""
+    shown = []
+    for name, title in _FACET_TITLES.items():
+        chosen = query.filters().get(name, [])
+        counts = dict.fromkeys(chosen, 0) | results.facets[name]
+        if not chosen and len(counts) < (2 if name in ("kind", "image_missing") else 1):
+            continue
+        choices = []
+        for value in sorted(counts, key=lambda v: -int(v) if name == "year" else -counts[v]):
+            others = [other for other in chosen if other != value and name != "image_missing"]
+            url = search_url(query, **{name: others if value in chosen else [*others, value]})
+            label = _VALUE_NAMES.get(name, {}).get(value, value)
+            choices.append(Choice(label, counts[value], value in chosen, url))
+        shown.append(Facet(title, choices))
+    return shown
+
+
+def page_urls(query: Query, results: Results) -> tuple[str | None, str | None]:
+    """The previous and the next page, where there is one."""
+    after = query.offset + query.limit
+    has_next = query.limit and after < results.total and after + query.limit <= MAX_DEPTH
+    before = max(0, min(query.offset, results.total) - query.limit)
+    return (
+        search_url(query, offset=before or None) if query.offset else None,
+        search_url(query, offset=after) if has_next else None,
+    )
+
+
+def citation(record: Record) -> str:
+    authors = ", ".join(record.authors[:6]) + (", et al" if len(record.authors) > 6 else "")
+    parts = (authors, record.title, record.journal, record.year)
+    sentences = [str(part) for part in parts if part]
+    return " ".join(text if text[-1] in ".?!" else f"{text}." for text in sentences)
