@@ -67,7 +67,9 @@ class TextIndex:
                 with self._file_lock:
                     try:
                         self._loaded = self._caught_up()
-                    except (ValueError, FileNotFoundError):
+                    except BaseException as error:
+                        if not _is_damage(error):
+                            raise
                         self._loaded = self._rebuilt()
             return self._loaded[1]
 
@@ -123,6 +125,12 @@ class TextIndex:
             return self._caught_up()
         except ValueError as error:
             raise RadsiftError(f"The index in {self._folder} cannot be built: {error}") from error
+
+
+def _is_damage(error: BaseException) -> bool:
+    # Some damage makes Rust panic, with an exception class that cannot be imported.
+    is_panic = type(error).__name__ == "PanicException"
+    return is_panic or isinstance(error, ValueError | FileNotFoundError)
 
 
 def _document(record: Record) -> str:

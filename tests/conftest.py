@@ -1,0 +1,51 @@
+"""Fixtures for all tests. In CI nothing may be absent, so a skip is a failure there."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from radsift.api import open_archive
+from tests.samples import CAPTIONS, write_manifest
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+for name in [name for name in os.environ if name.startswith("RADSIFT_")]:
+    if not name.startswith("RADSIFT_TEST_"):
+        del os.environ[name]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("RADSIFT_TEST_DATA", default))
+    if not (folder / "figures").is_dir():
+        pytest.skip(f"the public data sets are not in {folder}; set RADSIFT_TEST_DATA")
+    return folder
+
+
+@pytest.fixture
+def archive(tmp_path):
+    with open_archive(tmp_path / "data") as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    """An archive of CAPTIONS that tests only read."""
+    folder = tmp_path_factory.mktemp("library")
+    with open_archive(folder / "data") as opened:
+        assert opened.ingest(write_manifest(folder, CAPTIONS), source="library").added == len(
+            CAPTIONS
+        )
+        yield opened
