@@ -10,7 +10,7 @@ RUNTIME := $(VENV)/.runtime
 TOOLS := $(VENV)/.extras-$(EXTRAS)
 LINKED := $(VENV)/.linked-$(FILES)
 
-.PHONY: run test lint install
+.PHONY: run test lint install services stop-services
 
 run: $(LINKED)
 	$(BIN)/radsift demo $(if $(PORT),--port $(PORT))
@@ -25,6 +25,12 @@ lint: install
 	$(BIN)/lint-imports
 
 install: $(TOOLS) $(LINKED)
+
+services:
+	$(PYTHON) deploy/services start
+
+stop-services:
+	$(PYTHON) deploy/services stop
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

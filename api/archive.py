@@ -1,45 +1,64 @@
 """The Python interface. The command line and the server are thin layers over it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
 
-from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.errors import InputError, RadsiftError
 from radsift.search.embedded.store import ARCHIVE_FILE, EmbeddedStore
 from radsift.search.engine import Engine, Example
 from radsift.search.failures import Failure, list_failures
-from radsift.search.generations import initialise, live
+from radsift.search.generations import live
 from radsift.search.images import Images, LocalImages, write_whole
+from radsift.search.labels import Correction
 from radsift.search.query import Query, Results, explain
 from radsift.search.record import Record
+from radsift.search.settings import Settings, read_settings
 from radsift.search.store import Store
 
-# The indexer loads NumPy, Pillow and ONNX Runtime, none of which a search by words needs.
+# The indexer loads NumPy, Pillow and ONNX Runtime, and the cluster loads two clients. A search by
+# words in an embedded archive needs none of them, so each method imports its own.
 if TYPE_CHECKING:
-    from radsift.classifiers.modality.model import ModalityModel
+    from radsift.api.status import Status
     from radsift.indexer.commit import Tally
     from radsift.indexer.ingest import Progress
+    from radsift.indexer.models import Models
+    from radsift.indexer.readers.walk import Walk
+    from radsift.indexer.reindex import Reindexed
+    from radsift.indexer.stream.worker import Worker
+    from radsift.search.cluster.broker import Broker
 
 StrPath = str | PathLike[str]
+
+# A reindex gets the time that live ingest and searches leave over.
+_REINDEX_NICENESS = 10
+
+
+def _ignore(*_: object) -> None:
+    pass
 
 
 class Archive:
     """Safe to share between threads, and to open in several processes at once."""
 
-    def __init__(self, folder: Path, store: Store, images: Images) -> None:
-        self.folder, self.store, self.images = folder, store, images
-        self.models = folder / "models"
-        self.engine = Engine(store)
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self.folder, self.settings = folder, settings
+        self._broker: Broker | None = None
+        self.store = self._open_store()
+        self.images = self._open_images()
+        self.engine = Engine(self.store)
 
     def ingest(
         self,
         *paths: StrPath,
         source: str | None = None,
         processes: int | None = None,
-        progress: "Progress | None" = None,
+        progress: "Progress" = _ignore,
     ) -> "Tally":
         """Index manifests, articles, images, and folders or packages of them.
 
@@ -47,15 +66,32 @@ class Archive:
         """
         from radsift.indexer.ingest import ingest
         from radsift.indexer.pool import Pool
-        from radsift.indexer.readers.walk import Walk
 
-        return ingest(
-            self.store,
-            Pool(self.models, self.images, processes),
-            Walk(self.folder / "scratch", source, self.folder),
-            [Path(path) for path in paths],
-            progress or (lambda tally, failures: None),
-        )
+        pool, walk = Pool(self.images, processes), self._walk(source)
+        return ingest(self.store, self.models, pool, walk, list(map(Path, paths)), progress)
+
+    def submit(
+        self,
+        *paths: StrPath,
+        source: str | None = None,
+        progress: "Progress" = _ignore,
+        on_wait: Callable[[Exception], None] = _ignore,
+    ) -> "Tally":
+        """Like `ingest`, but through Kafka. Returns once the broker has every message."""
+        from radsift.indexer.stream.submit import Producer
+
+        producer = Producer(self.broker(), self.store, self.images, on_wait)
+        return producer.submit(self._walk(source), list(map(Path, paths)), progress)
+
+    def worker(self) -> "Worker":
+        from radsift.indexer.stream.worker import Worker
+
+        return Worker(self.broker(), self.store, self.images, self.models, self.settings.roots)
+
+    def replay(self) -> int:
+        from radsift.indexer.stream.dead_letters import replay
+
+        return replay(self.broker(), self.store)
 
     def search(
         self, words: str | Query = "", *, like: StrPath | bytes | None = None, **filters: Any
@@ -67,20 +103,9 @@ class Archive:
             query = Query.model_validate(given | filters | ({"like": like} if is_id else {}))
         except ValidationError as error:
             raise RadsiftError(f"Bad search: {explain(error)}.") from None
-        return self.engine.search(query, None if like is None or is_id else self.example(like))
-
-    def example(self, image: StrPath | bytes) -> Example:
-        """The vector of an image. The image is not stored."""
-        from radsift.indexer.pictures import read_image_file
-        from radsift.indexer.pipeline import embed
-
-        model = self.model()
-        try:
-            data = image if isinstance(image, bytes) else read_image_file(Path(image))
-            return Example(model.versions["embedding"], embed(data, model))
-        except RadsiftError as error:
-            name = "The example" if isinstance(image, bytes) else image
-            raise RadsiftError(f"{name} cannot be searched by: {error}.") from None
+        if like is None or is_id:
+            return self.engine.search(query)
+        return self.engine.search(query, lambda embedding: self._example(like, embedding))
 
     def record(self, id_: str) -> Record:
         return self.engine.record(id_)
@@ -90,8 +115,62 @@ class Archive:
         for batch in live(self.store).scan():
             yield from (entry.record for entry in batch if entry.record)
 
+    def correct(self, id_: str, *, modality: str | None) -> Record:
+        """Overrule a record's modality for good, or with None withdraw the correction."""
+        from radsift.indexer.editing import correct
+
+        try:
+            correction = Correction.model_validate({"modality": modality}) if modality else None
+        except ValidationError as error:
+            raise RadsiftError(f"Bad correction: {explain(error)}.") from None
+        return self.record(correct(self.store, id_, correction))
+
+    def delete(self, *names: str, source: str | None = None) -> int:
+        """Remove records by id, by article, or by their ids in `source`; and count them."""
+        from radsift.indexer.editing import delete, deletions
+
+        return delete(self.store, deletions(self.store, names, source))
+
+    def submit_deletes(self, *names: str, source: str | None = None) -> int:
+        """Like `delete`, but through Kafka. Counts the messages."""
+        from radsift.indexer.editing import deletions
+        from radsift.indexer.stream.submit import send_deletions
+
+        send_deletions(self.broker(), wanted := deletions(self.store, names, source))
+        return len(wanted)
+
+    def reindex(
+        self,
+        *,
+        rollback: bool = False,
+        processes: int | None = None,
+        progress: Callable[["Reindexed"], None] = _ignore,
+    ) -> "Reindexed | None":
+        """None if the rollback abandoned an unfinished reindex."""
+        from radsift.indexer.pool import Pool
+        from radsift.indexer.reindex import reindex, roll_back
+
+        pool = Pool(self.images, processes, _REINDEX_NICENESS)
+        return (roll_back if rollback else reindex)(self.store, self.models, pool, progress)
+
+    def migrate(self, progress: Callable[[int, int], None] = _ignore) -> tuple[int, list[Failure]]:
+        """Copy the data folder's embedded archive into the cluster that the settings name."""
+        from radsift.indexer.migrate import migrate
+
+        if not self.settings.search_url:
+            raise RadsiftError("Set search_url, kafka and images_url to say where to migrate to.")
+        _require_embedded(self.folder)
+        with closing(EmbeddedStore(self.folder)) as embedded:
+            images = LocalImages(self.folder / "images")
+            return migrate((embedded, images), (self.store, self.images), progress)
+
     def failures(self) -> list[Failure]:
         return list_failures(self.store)
+
+    def status(self) -> "Status":
+        from radsift.api.status import status_of
+
+        return status_of(self)
 
     def rendition(self, sha256: str, longest_px: int) -> bytes:
         """A stored image as a JPEG no larger than this, made once and then kept."""
@@ -102,13 +181,24 @@ class Archive:
             write_whole(cached, rendition(self.images.get(sha256), longest_px))
         return cached.read_bytes()
 
-    def model(self) -> "ModalityModel":
-        from radsift.indexer.models import model_folder, model_in
+    @cached_property
+    def models(self) -> "Models":
+        from radsift.indexer.models import Models
 
-        return model_in(model_folder(self.models))
+        return Models(self.store, self.images, self.folder / "models")
+
+    def broker(self) -> "Broker":
+        from radsift.search.cluster.broker import Broker
+
+        if not self.settings.kafka:
+            raise RadsiftError("No broker is set: give RADSIFT_KAFKA, or `kafka` in radsift.toml.")
+        self._broker = self._broker or Broker(self.settings)
+        return self._broker
 
     def close(self) -> None:
         self.store.close()
+        if self._broker:
+            self._broker.close()
 
     def __enter__(self) -> Self:
         return self
@@ -116,19 +206,62 @@ class Archive:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _open_store(self) -> Store:
+        if not self.settings.search_url:
+            return EmbeddedStore(self.folder)
+        from radsift.search.cluster.store import ClusterStore
 
-def open_archive(path: StrPath, *, create: bool = True) -> Archive:
-    """The archive in the data folder `path`."""
+        return ClusterStore(self.settings, self.broker())
+
+    def _open_images(self) -> Images:
+        url = (self.settings.images_url or "images").removeprefix("file://")
+        if "://" not in url:
+            folder = self.folder / Path(url).expanduser()
+            if not self.settings.images_url:
+                folder.mkdir(exist_ok=True)
+            return LocalImages(folder)
+        from radsift.search.cluster.images import RemoteImages
+
+        return RemoteImages(url, self.settings.images_options)
+
+    def _walk(self, source: str | None) -> "Walk":
+        from radsift.indexer.pseudonyms import Pseudonyms
+        from radsift.indexer.readers.walk import Walk
+
+        key = self.settings.pseudonym_key
+        pseudonyms = Pseudonyms(self.store, self.folder, key.get_secret_value() if key else None)
+        return Walk(self.folder, pseudonyms, source)
+
+    def _example(self, image: StrPath | bytes, embedding: str | None) -> Example:
+        """By the network that made the stored vectors, which until a reindex may be an old one."""
+        from radsift.indexer.pictures import read_image_file
+        from radsift.indexer.pipeline import embed
+
+        model = self.models.load(self.models.find(lambda v: embedding in (None, v["embedding"])))
+        try:
+            data = image if isinstance(image, bytes) else read_image_file(Path(image))
+            return Example(model.versions["embedding"], embed(data, model))
+        except InputError as error:
+            name = "The example" if isinstance(image, bytes) else image
+            raise RadsiftError(f"{name} cannot be searched by: {error}.") from None
+
+
+def open_archive(path: StrPath, *, create: bool = True, **settings: Any) -> Archive:
+    """The archive of the data folder `path`. `settings` outrank its file and the environment."""
     folder = Path(path).expanduser().resolve()
-    if not create and not (folder / ARCHIVE_FILE).exists():
-        raise RadsiftError(f"{folder} holds no archive; run `radsift ingest`, or pass --data.")
+    chosen = read_settings(folder, settings)
+    if not (create or chosen.search_url):
+        _require_embedded(folder)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise RadsiftError(f"{folder} cannot be a data folder: {error.strerror}.") from error
-    store = EmbeddedStore(folder)
-    initialise(store)
-    return Archive(folder, store, LocalImages(folder / "images"))
+    return Archive(folder, chosen)
+
+
+def _require_embedded(folder: Path) -> None:
+    if not (folder / ARCHIVE_FILE).exists():
+        raise RadsiftError(f"{folder} holds no archive; run `radsift ingest`, or pass --data.")
 
 
 def _is_file(name: str) -> bool:

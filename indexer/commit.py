@@ -7,7 +7,7 @@ from radsift.indexer.items import Deletion, Document
 from radsift.search.failures import Failure
 from radsift.search.generations import live
 from radsift.search.labels import labelled
-from radsift.search.store import Entry, Store
+from radsift.search.store import Entry, RejectedError, Store
 from radsift.search.writing import write_through
 
 # A document with the outcome of each of its items, or a deletion with none.
@@ -16,7 +16,7 @@ Work = tuple[Document | Deletion, Sequence[Entry | Failure]]
 
 @dataclass
 class Tally:
-    """Counts of records. Those with `missing_images` are also in one of the first three."""
+    """Counts of records. Those with `missing_images` are in another count as well."""
 
     added: int = 0
     updated: int = 0
@@ -24,16 +24,24 @@ class Tally:
     outdated: int = 0  # The store has a newer version.
     removed: int = 0
     failed: int = 0
+    submitted: int = 0  # Sent to Kafka, for a worker to store.
     missing_images: int = 0
     passed_over: dict[str, int] = field(default_factory=dict)
 
     @property
     def handled(self) -> int:
-        return self.added + self.updated + self.unchanged + self.outdated
+        return self.added + self.updated + self.unchanged + self.outdated + self.submitted
+
+    def include(self, other: "Tally") -> None:
+        for name, count in vars(other).items():
+            if isinstance(count, int):
+                setattr(self, name, getattr(self, name) + count)
 
 
-def commit(store: Store, works: Sequence[Work], tally: Tally, *, may_be_late: bool) -> None:
-    """Write all that `works` change, in their order.
+def commit(
+    store: Store, works: Sequence[Work], tally: Tally, *, may_be_late: bool
+) -> list[Failure]:
+    """Write all that `works` change, in their order, and return the items' failures.
 
     A source that was read just now outranks whatever is stored, whatever the clocks say. One
     that `may_be_late` loses to a higher version, and stamps its own even on an unchanged record,
@@ -43,13 +51,26 @@ def commit(store: Store, works: Sequence[Work], tally: Tally, *, may_be_late: bo
     stored = generation.entries([id_ for change, _ in works for id_ in _ids(change)])
     listed = {id_ for entry in stored.values() for id_ in entry.figures}
     stored |= generation.entries(list(listed - stored.keys()))
-    plan = _Plan(stored, tally, may_be_late)
+    plan = _Plan(
+        stored, tally, may_be_late, skips_unchanged=store.has_atomic_writes and not may_be_late
+    )
     for change, outcomes in works:
         if isinstance(change, Deletion):
             plan.delete(change)
         else:
             plan.replace(change, [outcome for outcome in outcomes if isinstance(outcome, Entry)])
-    write_through(store, list(plan.writes.values()))
+    failures = [o for _, outcomes in works for o in outcomes if isinstance(o, Failure)]
+    while True:
+        try:
+            write_through(store, list(plan.writes.values()))
+            return failures
+        except RejectedError as error:
+            items = {i.id: i for c, _ in works if isinstance(c, Document) for i in c.items}
+            if not error.causes.keys() <= items.keys():
+                raise
+            for id_, cause in error.causes.items():
+                failures.append(items[id_].failure(f"the store refused it ({cause})"))
+                plan.withdraw(id_)
 
 
 def _ids(change: Document | Deletion) -> list[str]:
@@ -63,7 +84,9 @@ class _Plan:
     stored: dict[str, Entry]  # As they will be after the writes so far.
     tally: Tally
     may_be_late: bool
+    skips_unchanged: bool
     writes: dict[str, Entry] = field(default_factory=dict)
+    outcomes: dict[str, str] = field(default_factory=dict)
 
     def replace(self, document: Document, entries: list[Entry]) -> None:
         contents = [self.stored[id_] for id_ in document.article_ids if id_ in self.stored]
@@ -89,17 +112,20 @@ class _Plan:
         for id_ in (*(table.figures if table else ()), deletion.key):
             self._bury(id_, deletion.version)
 
+    def withdraw(self, id_: str) -> None:
+        del self.writes[id_]
+        vars(self.tally)[self.outcomes[id_]] -= 1
+
     def _upsert(self, entry: Entry, version: int) -> None:
         old = self.stored.get(entry.id)
         if old and self._outranks(old, version):
             self.tally.outdated += 1
             return
-        if not (old and old.record):
-            self.tally.added += 1
-        elif _content(old) == _content(entry):
-            self.tally.unchanged += 1
-        else:
-            self.tally.updated += 1
+        outcome = "added"
+        if old and old.record:
+            outcome = "unchanged" if _content(old) == _content(entry) else "updated"
+        self.outcomes[entry.id] = outcome
+        vars(self.tally)[outcome] += 1
         self.tally.missing_images += bool(entry.record and entry.record.image_missing)
         self._put(entry, version)
 
@@ -116,9 +142,9 @@ class _Plan:
 
     def _put(self, entry: Entry, version: int) -> None:
         old = self.stored.get(entry.id)
+        if old and self.skips_unchanged and _content(old) == _content(entry):
+            return
         if old and not self.may_be_late:
-            if _content(old) == _content(entry):
-                return
             version = max(version, old.version + 1)
         self.stored[entry.id] = self.writes[entry.id] = entry.model_copy(
             update={"version": version}

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from radsift.classifiers.errors import RadsiftError
 from radsift.indexer.commit import Tally, Work, commit
-from radsift.indexer.items import Document
+from radsift.indexer.items import Deletion, Document
+from radsift.indexer.models import Models
 from radsift.indexer.pipeline import Processed
 from radsift.indexer.pool import BATCH_ITEMS, Job, Pool
 from radsift.indexer.readers.walk import Walk
@@ -22,7 +23,7 @@ Progress = Callable[[Tally, Sequence[Failure]], None]
 
 
 def ingest(
-    store: Store, pool: Pool, walk: Walk, paths: Sequence[Path], progress: Progress
+    store: Store, models: Models, pool: Pool, walk: Walk, paths: Sequence[Path], progress: Progress
 ) -> Tally:
     """Each commit is whole, and unchanged items are skipped, so running it again resumes it."""
     require_paths(paths)
@@ -33,10 +34,11 @@ def ingest(
     def jobs() -> Iterator[Job[list[Document]]]:
         for documents in batches(walk.read(paths), failures):
             items = [item for document in documents for item in document.items]
-            yield documents, items, live(store).entries([item.id for item in items])
+            known = live(store).entries([item.id for item in items])
+            yield Job(documents, models.folder(), items, known)
 
     def flush() -> None:
-        commit(store, works, tally, may_be_late=False)
+        failures.extend(commit(store, works, tally, may_be_late=False))
         live(store).refresh()
         record_failures(store, failures)
         tally.failed += len(failures)
@@ -47,7 +49,6 @@ def ingest(
     flushed = time.monotonic()
     for documents, processed in pool.run(jobs()):
         works += paired(documents, processed)
-        failures += [outcome for outcome in processed.outcomes if isinstance(outcome, Failure)]
         if time.monotonic() - flushed > _COMMIT_EVERY_SECONDS:
             flush()
             flushed = time.monotonic()
@@ -82,9 +83,12 @@ def batches(
         yield batch
 
 
-def paired(documents: Sequence[Document], processed: Processed) -> list[Work]:
+def paired(changes: Sequence[Document | Deletion], processed: Processed) -> list[Work]:
     outcomes = iter(processed.outcomes)
-    return [(document, list(islice(outcomes, len(document.items)))) for document in documents]
+    return [
+        (c, list(islice(outcomes, len(c.items))) if isinstance(c, Document) else [])
+        for c in changes
+    ]
 
 
 def forget_mended(store: Store, paths: Sequence[Path], started: int) -> None:

@@ -38,13 +38,25 @@ class Document:
 
     items: tuple[Item, ...]
     # An article goes by its DOI, PMCID and PMID, and any one of them finds an earlier copy.
-    article_ids: tuple[str, ...] = ()
+    article_names: tuple[str, ...] = ()
     edition: int = 1
     version: int = field(default_factory=version_now)
 
     @property
+    def article_ids(self) -> list[str]:
+        return [article_id(name) for name in self.article_names]
+
+    @property
     def key(self) -> str:
-        return self.article_ids[0] if self.article_ids else self.items[0].id
+        return self.article_ids[0] if self.article_names else self.items[0].id
+
+    @property
+    def place(self) -> str:
+        return self.items[0].place if self.items else self.article_names[0]
+
+    @property
+    def is_clinical(self) -> bool:
+        return any(item.description.kind != "figure" for item in self.items)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.errors import InputError, RadsiftError
 from radsift.classifiers.modality import MODALITIES, training
 from radsift.classifiers.modality.evaluation import report
 from radsift.classifiers.modality.fitting import Example, cast_ballots
@@ -42,7 +42,7 @@ def read_labelled(
         try:
             if row.problem or _is_labelled(row, sample):
                 _add(figures, manifest, row, model)
-        except RadsiftError as error:
+        except InputError as error:
             failure = Failure(place=str(manifest), part=f"line {row.line}", cause=str(error))
             figures.failures.append(failure)
     if not figures.examples:
@@ -102,7 +102,7 @@ def rebuild(
 def _rows(table: Path, required: str = "image") -> Iterator[Row]:
     try:
         yield from read_rows(table, required)
-    except (RadsiftError, OSError) as error:
+    except (InputError, OSError) as error:
         raise RadsiftError(f"{table}: {getattr(error, 'strerror', None) or error}.") from error
 
 
@@ -120,9 +120,9 @@ def _add(figures: LabelledFigures, manifest: Path, row: Row, model: ModalityMode
         data = read_image_file(file)
         pixels = square_pixels(open_picture(data), SIDE_PX)
     except ValidationError:
-        raise RadsiftError(f"{written!r} is not one of {', '.join(MODALITIES)}") from None
-    except RadsiftError as error:
-        raise RadsiftError(f"{file.name}: {error}") from None
+        raise InputError(f"{written!r} is not one of {', '.join(MODALITIES)}") from None
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}") from None
     picture_hash = content_hash(data)
     example = Example(
         description.caption,

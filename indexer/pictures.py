@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
-from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.errors import InputError
 
 MAX_PIXELS = 80_000_000
 MAX_FILE_BYTES = 256 << 20
@@ -23,25 +23,25 @@ def open_picture(data: bytes) -> ImageFile.ImageFile:
     try:
         picture = Image.open(io.BytesIO(data), formats=FORMATS)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise RadsiftError(too_large) from None
+        raise InputError(too_large) from None
     except UnidentifiedImageError:
-        raise RadsiftError(f"not an image in a known format ({', '.join(FORMATS)})") from None
+        raise InputError(f"not an image in a known format ({', '.join(FORMATS)})") from None
     except Exception as error:  # Pillow's decoders raise many kinds.
-        raise RadsiftError(f"the image is damaged ({error})") from error
+        raise InputError(f"the image is damaged ({error})") from error
     if picture.width * picture.height > MAX_PIXELS:
-        raise RadsiftError(too_large)
+        raise InputError(too_large)
     return picture
 
 
 def read_image_file(path: Path) -> bytes:
     try:
         if not path.is_file():
-            raise RadsiftError("not a file")
+            raise InputError("not a file")
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise RadsiftError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
+            raise InputError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
         return path.read_bytes()
     except OSError as error:
-        raise RadsiftError(f"the file cannot be read ({error.strerror})") from error
+        raise InputError(f"the file cannot be read ({error.strerror})") from error
 
 
 def flatten(picture: Image.Image, at_least_px: int) -> Image.Image:
@@ -54,7 +54,7 @@ def flatten(picture: Image.Image, at_least_px: int) -> Image.Image:
         picture.load()
         ImageOps.exif_transpose(picture, in_place=True)
     except Exception as error:
-        raise RadsiftError(f"the image is damaged ({error})") from error
+        raise InputError(f"the image is damaged ({error})") from error
     if picture.mode.startswith(("I", "F")):
         return _to_eight_bits(picture)
     if picture.has_transparency_data:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.errors import InputError
 from radsift.classifiers.modality import MODALITIES
 from radsift.classifiers.modality.members import Appearance
 from radsift.classifiers.modality.model import ModalityModel
@@ -17,13 +17,11 @@ from radsift.classifiers.modality.network import SIDE_PX
 from radsift.indexer.items import Item, Staged
 from radsift.indexer.pictures import open_picture, read_image_file, square_pixels
 from radsift.search.failures import Failure
-from radsift.search.images import Images, content_hash
+from radsift.search.images import Images, ImageWriter, content_hash
 from radsift.search.labels import labelled
 from radsift.search.licences import is_reusable
 from radsift.search.record import Panel, Record, StoredImage
 from radsift.search.store import Entry
-
-_MOST_UNSTORED_BYTES = 32 << 20
 
 
 @dataclass
@@ -53,14 +51,14 @@ def process(
     for item in items:
         try:
             batch.done.outcomes.append(batch.entry(item, known.get(item.id)))
-        except RadsiftError as error:
+        except InputError as error:
             batch.done.outcomes.append(item.failure(error))
     batch.store_images()
     return batch.done
 
 
-def is_current(record: Record, model: ModalityModel) -> bool:
-    return record.models.items() <= model.versions.items()
+def is_current(record: Record, versions: dict[str, str]) -> bool:
+    return record.models.items() <= versions.items()
 
 
 def embed(data: bytes, model: ModalityModel) -> bytes:
@@ -72,7 +70,7 @@ class _Batch:
     def __init__(self, model: ModalityModel, images: Images) -> None:
         self.done = Processed()
         self._model, self._images = model, images
-        self._unstored: list[tuple[str, bytes]] = []
+        self._writer = ImageWriter(images.put)
 
     def entry(self, item: Item, known: Entry | None) -> Entry:
         before = known.record if known else None
@@ -80,44 +78,51 @@ class _Batch:
             sha256, data = _image_of(item, before)
         image, seen = None, None
         if known and before and sha256 == (before.image and before.image.sha256):
-            if is_current(before, self._model) and before.description() == item.description:
+            if (
+                is_current(before, self._model.versions)
+                and before.description() == item.description
+            ):
                 self._keep(sha256, data)
                 return known
-            if before.models.get("modality-image") == self._model.versions["modality-image"]:
+            by_image = before.models.get("modality-image")
+            if _is_figure(item) and by_image == self._model.versions["modality-image"]:
                 image, seen = before.image, _known_appearance(known)
         if sha256 and not seen:
-            image, seen = self._look(sha256, data)
+            image, seen = self._look(item, sha256, data)
         self._keep(sha256, data)
         with self.done.timing("text"):
             return self._assemble(item, image, seen)
 
     def store_images(self) -> None:
         with self.done.timing("keep"):
-            self._images.put(self._unstored)
-        self._unstored = []
+            self._writer.flush()
 
     def _keep(self, sha256: str | None, data: bytes | None) -> None:
         """Also for an unchanged image, so that ingesting again mends a damaged image store."""
         if sha256 and data:
-            self._unstored.append((sha256, data))
-            if sum(len(data) for _, data in self._unstored) > _MOST_UNSTORED_BYTES:
-                self.store_images()
+            self._writer.add(sha256, data)
 
-    def _look(self, sha256: str, data: bytes | None) -> tuple[StoredImage, Appearance]:
-        with self.done.timing("decode"):
+    def _look(
+        self, item: Item, sha256: str, data: bytes | None
+    ) -> tuple[StoredImage, Appearance | None]:
+        with self.done.timing("read"):
             try:
-                picture = open_picture(self._images.get(sha256) if data is None else data)
+                data = self._images.get(sha256) if data is None else data
             except FileNotFoundError:
-                raise RadsiftError(f"the image store has no image {sha256}") from None
+                raise InputError(f"the image store has no image {sha256}") from None
+        with self.done.timing("decode"):
+            picture = open_picture(data)
             media_type = picture.get_format_mimetype() or "application/octet-stream"
             pixels = square_pixels(picture, SIDE_PX)
         with self.done.timing("image"):
-            return StoredImage(sha256=sha256, media_type=media_type), self._model.look(pixels)
+            seen = self._model.look(pixels) if _is_figure(item) else None
+        return StoredImage(sha256=sha256, media_type=media_type), seen
 
     def _assemble(self, item: Item, image: StoredImage | None, seen: Appearance | None) -> Entry:
-        described = item.description
-        prediction = self._model.predict(described.caption, described.title or "", seen)
-        stages = self._model.versions.keys() if seen else ["modality-text"]
+        described, prediction, stages = item.description, None, list[str]()
+        if _is_figure(item):
+            prediction = self._model.predict(described.caption, described.title or "", seen)
+            stages = list(self._model.versions) if seen else ["modality-text"]
         record = Record.model_construct(
             **vars(described),
             id=item.id,
@@ -137,6 +142,11 @@ class _Batch:
             vectors=_stored_vector(seen) if seen else b"",
             image_ballots=seen.ballots.astype("<f4").tobytes() if seen else b"",
         )
+
+
+def _is_figure(item: Item) -> bool:
+    """The modality model and its embedding know journal figures, and nothing else."""
+    return item.description.kind == "figure"
 
 
 def _image_of(item: Item, before: Record | None) -> tuple[str | None, bytes | None]:

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from radsift.search.generations import read_state
 from radsift.search.query import FACETS, Hit, Query, Results
 from radsift.search.record import Record
 from radsift.search.store import (
+    MAX_FACET_VALUES,
     Criteria,
     Entry,
     Generation,
@@ -21,8 +23,6 @@ from radsift.search.text import highlights, parse_words
 
 if TYPE_CHECKING:
     from radsift.search.vectors import VectorIndex
-
-MAX_FACET_VALUES = 1_000
 
 # The most ids that one request to a store lists or asks for.
 _MAX_IDS = 10_000
@@ -41,20 +41,28 @@ class Example:
     vectors: bytes
 
 
+# Is told the commonest version among the stored vectors, if there are any.
+Embedder = Callable[[str | None], Example]
+
+
 class Engine:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._following: tuple[int, VectorIndex] | None = None
         self._lock = threading.Lock()
 
-    def search(self, query: Query, example: Example | None = None) -> Results:
+    def search(self, query: Query, embed: Embedder | None = None) -> Results:
+        """With `embed`, rank by likeness to an image from outside the archive."""
         number = read_state(self._store).live
         generation = self._store.generation(number)
         criteria = Criteria(parse_words(query.q), query.filters(), query.age_range())
-        if query.like and not example:
+        example = None
+        if embed:
+            example = embed(next(iter(self._vectors(number).versions()), None))
+        elif query.like:
             entry = find_entry(generation, query.like)
             if not (embedding := embedding_version(entry.record)):
-                raise RadsiftError(f"Record {query.like} has no image to compare with.")
+                raise RadsiftError(f"Record {query.like} has no figure's image to compare with.")
             example = Example(embedding, entry.vectors)
             criteria = replace(criteria, without_id=entry.id)
         if example:
@@ -96,7 +104,7 @@ class Engine:
 
     def _alike(self, number: int, criteria: Criteria, example: Example, count: int) -> Matches:
         generation, index = self._store.generation(number), self._vectors(number)
-        if not index.size(example.embedding) and _has_images(generation):
+        if not index.size(example.embedding) and index.versions():
             raise RadsiftError(
                 "The stored vectors come from another network than the one in use; "
                 "run `radsift reindex`."
@@ -162,10 +170,6 @@ def _also(criteria: Criteria, **filters: list[str]) -> Criteria:
 
 def _ids(generation: Generation, criteria: Criteria, limit: int) -> list[str]:
     return [id_ for id_, _ in generation.match(criteria, 0, limit).ranked]
-
-
-def _has_images(generation: Generation) -> bool:
-    return generation.match(Criteria(filters={"image_missing": ["false"]}), 0, 0).total > 0
 
 
 def _commonest(counts: dict[str, int]) -> dict[str, int]:

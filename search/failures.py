@@ -9,7 +9,7 @@ from pydantic import Field
 from radsift.search.record import Frozen
 from radsift.search.store import Store, version_now
 
-_SHELF = "failures"
+SHELF = "failures"
 
 
 class Failure(Frozen):
@@ -31,14 +31,14 @@ class Failure(Frozen):
 
 def record_failures(store: Store, failures: Sequence[Failure]) -> None:
     if failures:
-        store.put_notes(_SHELF, {failure.key: failure.model_dump_json() for failure in failures})
+        store.put_notes(SHELF, {failure.key: failure.model_dump_json() for failure in failures})
 
 
 def list_failures(store: Store) -> list[Failure]:
-    failures = map(Failure.model_validate_json, store.notes(_SHELF).values())
+    failures = map(Failure.model_validate_json, store.notes(SHELF).values())
     return sorted(failures, key=lambda failure: (failure.place, failure.time_us))
 
 
 def forget_failures(store: Store, failures: Sequence[Failure]) -> None:
     if failures:
-        store.remove_notes(_SHELF, [failure.key for failure in failures])
+        store.remove_notes(SHELF, [failure.key for failure in failures])

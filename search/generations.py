@@ -16,20 +16,27 @@ class State(Frozen):
     live: int = 1
     building: int | None = None
     previous: int | None = None
-
-
-def initialise(store: Store) -> None:
-    """Start the first generation, unless another process already has."""
-    if not store.notes(SHELF, [KEY]):
-        store.create_generation(State().live)
-        store.swap_note(SHELF, KEY, None, State().model_dump_json())
+    last_used: int = 1
 
 
 def read_state(store: Store) -> State:
+    """A new archive gets its first generation here."""
+    if not (note := store.notes(SHELF, [KEY]).get(KEY)):
+        store.create_generation(State().live)
+        store.swap_note(SHELF, KEY, None, State().model_dump_json())
+        return read_state(store)
     try:
-        return State.model_validate_json(store.notes(SHELF, [KEY])[KEY])
+        return State.model_validate_json(note)
     except ValidationError:
         raise RadsiftError("The archive was written by a newer Radsift.") from None
+
+
+def change_state(store: Store, old: State, **changes: int | None) -> State:
+    """In one step, which every search and writer sees at once."""
+    new = old.model_copy(update=changes)
+    if not store.swap_note(SHELF, KEY, old.model_dump_json(), new.model_dump_json()):
+        raise RadsiftError("Another reindex has just changed the generations.")
+    return new
 
 
 def live(store: Store) -> Generation:

@@ -3,9 +3,15 @@
 import hashlib
 import os
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+
+from radsift.classifiers.errors import UnavailableError
+
+_MOST_WAITING_BYTES = 32 << 20
 
 
 class Images(Protocol):
@@ -16,18 +22,51 @@ class Images(Protocol):
         """Durably keep each (hash, bytes). No reader ever sees part of a file."""
 
 
+@dataclass(frozen=True)
 class LocalImages:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    folder: Path
 
     def get(self, sha256: str) -> bytes:
-        return (self._folder / relative_path(sha256)).read_bytes()
+        with self._reaching(), suppress(FileNotFoundError):
+            return (self.folder / relative_path(sha256)).read_bytes()
+        # A shared folder that is not mounted is an outage, and no fault of this image.
+        with self._reaching():
+            self.folder.stat()
+        raise FileNotFoundError(sha256)
 
     def put(self, files: Sequence[tuple[str, bytes]]) -> None:
-        for sha256, data in files:
-            path = self._folder / relative_path(sha256)
-            if not path.exists() or path.stat().st_size != len(data):
-                write_whole(path, data, durably=True)
+        with self._reaching():
+            for sha256, data in files:
+                path = self.folder / relative_path(sha256)
+                if not path.exists() or path.stat().st_size != len(data):
+                    write_whole(path, data, durably=True)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UnavailableError(f"{self.folder} cannot be used: {error.strerror}.") from error
+
+
+class ImageWriter:
+    """Gathers files to put together, within a bound on memory. They are safe after `flush`."""
+
+    def __init__(self, put: Callable[[Sequence[tuple[str, bytes]]], None]) -> None:
+        self._put = put
+        self._files: dict[str, bytes] = {}
+        self._bytes = 0
+
+    def add(self, sha256: str, data: bytes) -> None:
+        self._files[sha256] = data
+        self._bytes += len(data)
+        if self._bytes > _MOST_WAITING_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._files:
+            self._put(list(self._files.items()))
+        self._files, self._bytes = {}, 0
 
 
 def content_hash(data: bytes) -> str:

@@ -7,7 +7,7 @@ from radsift.classifiers.modality import UNSURE_BELOW
 from radsift.search.record import Frozen, Modality, Record
 from radsift.search.store import Store
 
-_SHELF = "corrections"
+SHELF = "corrections"
 
 
 class Correction(Frozen):
@@ -37,12 +37,12 @@ def labelled(record: Record, correction: Correction | None) -> Record:
 
 
 def corrections(store: Store, ids: Sequence[str]) -> dict[str, Correction]:
-    notes = store.notes(_SHELF, ids)
+    notes = store.notes(SHELF, ids)
     return {id_: Correction.model_validate_json(note) for id_, note in notes.items()}
 
 
 def keep_correction(store: Store, id_: str, correction: Correction | None) -> None:
     if correction:
-        store.put_notes(_SHELF, {id_: correction.model_dump_json()})
+        store.put_notes(SHELF, {id_: correction.model_dump_json()})
     else:
-        store.remove_notes(_SHELF, [id_])
+        store.remove_notes(SHELF, [id_])

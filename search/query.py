@@ -105,12 +105,15 @@ class _Invalid(Protocol):
     def errors(self) -> Sequence[Mapping[str, Any]]: ...
 
 
-def explain(error: _Invalid) -> str:
+def explain(error: _Invalid, *, with_value: bool = True) -> str:
     """The first problem, as a phrase that names the field and the value."""
     problem = error.errors()[0]
     message = str(problem["msg"]).removeprefix("Value error, ")
     fields = [part for part in problem["loc"] if isinstance(part, str) and part != "query"]
+    if problem["type"] == "union_tag_invalid":
+        return f"type: must be one of {problem['ctx']['expected_tags']}"
     if not fields:
         return message
-    value = "" if problem["type"] == "missing" else f" {str(problem['input'])[:60]!r}"
+    is_quoted = with_value and problem["type"] != "missing"
+    value = f" {str(problem['input'])[:60]!r}" if is_quoted else ""
     return f"{fields[-1].removeprefix('given_')}{value}: {message[0].lower()}{message[1:]}"

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat
 
 from radsift.search.licences import tidy_licence
 
@@ -52,11 +52,14 @@ Sex = Annotated[Literal["female", "male"], BeforeValidator(_respelled)]
 Term = Annotated[Name, AfterValidator(_slug)]
 Licence = Annotated[Name, AfterValidator(tidy_licence)]
 Year = Annotated[int, Field(ge=1000, le=9999)]
+Age = Annotated[float, Field(ge=0, le=130)]
+Spacing = tuple[PositiveFloat, PositiveFloat]
+Id = Annotated[str, Field(pattern="^[0-9a-f]{24}$")]
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Description(Frozen):
@@ -82,13 +85,23 @@ class Description(Frozen):
     licence: Licence | None = None
     retracted: bool = False
     url: Annotated[Name, AfterValidator(_web_link)] | None = None
-    age: Annotated[float, Field(ge=0, le=130)] | None = Field(default=None, description="In years")
+    age: Age | None = Field(default=None, description="In years")
     sex: Sex | None = None
     image_name: Name | None = Field(
         default=None, description="The image file's name, without its folder"
     )
     given_modality: Modality | None = None
     given_terms: tuple[Term, ...] = ()
+    patient: Id | None = Field(default=None, description="A keyed pseudonym")
+    anatomy: Term | None = None
+    diagnosis: Name | None = None
+    spacing_mm: Spacing | None = Field(default=None, description="Between rows, then columns")
+    rescale_intercept: float | None = Field(default=None, description="Add it to a pixel for HU")
+
+    def description(self) -> "Description":
+        """These fields alone, without those of a subclass."""
+        fields = {name: getattr(self, name) for name in Description.model_fields}
+        return Description.model_construct(**fields)
 
 
 class StoredImage(Frozen):
@@ -120,8 +133,3 @@ class Record(Description):
     term_origins: dict[str, Origin] = {}
     term_scores: dict[str, float] = {}
     models: dict[str, str] = Field(description="The version of each model that made the record")
-
-    def description(self) -> Description:
-        return Description.model_construct(
-            **{name: getattr(self, name) for name in Description.model_fields}
-        )

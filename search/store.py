@@ -7,11 +7,13 @@ from typing import Any, Literal, Protocol
 
 from pydantic import ConfigDict
 
+from radsift.classifiers.errors import RadsiftError
 from radsift.search.query import FACETS
 from radsift.search.record import Frozen, Record
 from radsift.search.text import Words
 
-KEYWORDS = (*FACETS, "id", "source_id", "source", "article", "embedding")
+KEYWORDS = (*FACETS, "id", "source_id", "source", "article", "embedding", "models")
+MAX_FACET_VALUES = 1_000
 
 
 class Entry(Frozen):
@@ -57,6 +59,14 @@ class Matches:
     facets: dict[str, dict[str, int]]
 
 
+class RejectedError(RadsiftError):
+    """The store wrote all the entries but these, and will never take them."""
+
+    def __init__(self, causes: dict[str, str]) -> None:
+        super().__init__(f"The store refused an entry ({next(iter(causes.values()))}).")
+        self.causes = causes
+
+
 class Generation(Protocol):
     """One complete set of entries, with its text index."""
 
@@ -83,6 +93,9 @@ class Generation(Protocol):
 
 class Store(Protocol):
     """Generations of computed entries, and shelves of notes that outlive any generation."""
+
+    # If not, an entry that is found stored may be from a write that did not finish.
+    has_atomic_writes: bool
 
     def generation(self, number: int) -> Generation: ...
 
@@ -111,11 +124,16 @@ def embedding_version(record: Record | None) -> str | None:
     return record.models.get("embedding") if record else None
 
 
+def models_keyword(versions: Mapping[str, str]) -> str:
+    return " ".join(f"{stage}={version}" for stage, version in sorted(versions.items()))
+
+
 def keywords(record: Record) -> dict[str, list[str]]:
     """A record's values for each of KEYWORDS."""
     special = {
         "image_missing": str(record.image_missing).lower(),
         "embedding": embedding_version(record),
+        "models": models_keyword(record.models),
     }
     single = {name: special.get(name, getattr(record, name, None)) for name in KEYWORDS}
     listed = {name: [] if value is None else [str(value)] for name, value in single.items()}

@@ -43,6 +43,10 @@ class VectorIndex:
     def size(self, embedding: str) -> int:
         return len(self._spaces[embedding].row_of) if embedding in self._spaces else 0
 
+    def versions(self) -> list[str]:
+        with self._lock:
+            return sorted(filter(self.size, self._spaces), key=self.size, reverse=True)
+
     def _apply(self, changes: list[Change]) -> None:
         added = defaultdict(list)
         for change in {change.id: change for change in changes}.values():

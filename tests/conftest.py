@@ -1,12 +1,14 @@
 """Fixtures for all tests. In CI nothing may be absent, so a skip is a failure there."""
 
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from radsift.api import open_archive
+from tests.clusters import cluster_settings, configured
 from tests.samples import CAPTIONS, write_manifest
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -49,3 +51,25 @@ def library(tmp_path_factory):
             CAPTIONS
         )
         yield opened
+
+
+def open_on(deployment, tmp_path):
+    with ExitStack() as stack:
+        folder = tmp_path / "deployed"
+        if deployment != "embedded":
+            configured(
+                folder, stack.enter_context(cluster_settings(deployment, tmp_path / "shared"))
+            )
+        yield stack.enter_context(open_archive(folder))
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """An archive on Kafka and Elasticsearch."""
+    yield from open_on("elasticsearch", tmp_path)
+
+
+@pytest.fixture(params=["embedded", "elasticsearch", "opensearch"])
+def deployed(request, tmp_path):
+    """An archive in each deployment."""
+    yield from open_on(request.param, tmp_path)

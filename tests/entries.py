@@ -3,6 +3,7 @@
 import numpy as np
 
 from radsift.indexer.items import record_id
+from radsift.search.engine import Example
 from radsift.search.record import Record
 from radsift.search.store import Entry
 
@@ -29,3 +30,8 @@ def entry(name, version=1, *, vector=None, embedding="e1", **fields):
 
 def tombstone(name, version):
     return Entry(id=id_of(name), version=version)
+
+
+def like(seed, embedding="e1"):
+    """Stands for an uploaded image, in `Engine.search`."""
+    return lambda _: Example(embedding, unit_vector(seed).tobytes())

@@ -39,13 +39,16 @@ def started(*arguments, program=RADSIFT, **options):
 def serving(*arguments, **options):
     """The address of a server on a free port."""
     with started(*arguments, "--port", 0, stderr=subprocess.PIPE, **options) as process:
-        said = ""
-        for line in process.stderr:
-            said += line
-            if address := re.search(r"http://\S+(?=/ )", line):
-                yield address[0]
-                return
-        raise AssertionError(f"The server did not start: {said}")
+        yield address_of(process)
+
+
+def address_of(process):
+    said = ""
+    for line in process.stderr:
+        said += line
+        if address := re.search(r"http://\S+(?=/ )", line):
+            return address[0]
+    raise AssertionError(f"It did not start: {said}")
 
 
 def eventually(condition, seconds=90):

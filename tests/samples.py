@@ -4,7 +4,7 @@ import io
 import json
 
 import numpy as np
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 CAPTIONS = [
     {"id": "a", "caption": "Chest CT shows a large pleural effusion.", "journal": "Thorax",
@@ -93,3 +93,33 @@ def by_source_id(archive):
 
 def source_ids(results):
     return [hit.source_id for hit in results.hits]
+
+
+PLANTED_NAME = "Plantedname"
+
+
+def write_lesions(folder, rows):
+    """Rows of one lesion, with a name in every field and path that might hold one."""
+    folder.mkdir(parents=True)
+    words = PngImagePlugin.PngInfo()
+    words.add_text("Comment", PLANTED_NAME)
+    pixels = np.random.default_rng(0).integers(0, 4096, (200, 300), dtype=np.uint16)
+    Image.fromarray(pixels).save(folder / f"{PLANTED_NAME}.png", pnginfo=words)
+    mask = np.zeros(pixels.shape, bool)
+    mask[100:110, 120:130] = True
+    Image.fromarray(mask).save(folder / "mask.png")
+    shared = {
+        "image": f"{PLANTED_NAME}.png", "mask": "mask.png", "patient": PLANTED_NAME, "age": 97,
+        "caption": PLANTED_NAME, "report": f"Mr {PLANTED_NAME}", "series": PLANTED_NAME,
+        "modality": "ct", "anatomy": "lung", "diagnosis": "hamartoma", "rescale_intercept": -1024,
+    }  # fmt: skip
+    return write_manifest(folder, [shared | row for row in rows])
+
+
+def write_mixed(folder):
+    """Rows with and without images, a loose image, and an article."""
+    write_manifest(folder / "atlas", CAPTIONS)
+    picture(50).save(folder / "loose.png")
+    body = f'<p>See <xref rid="f1"/>.</p>{fig("f1", "Axial CT")}{fig("f2", "A graph")}'
+    write_article(folder / "PMC77", jats(body), ["f1.jpg"])
+    return folder

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from radsift.api.cli import ingesting, searching, serving, training
+from radsift.api.cli import ingesting, operating, searching, serving, streaming, training
 from radsift.api.cli.output import warn
 from radsift.classifiers.errors import RadsiftError
 
@@ -23,7 +23,15 @@ for command in (
     serving.serve,
     searching.search,
     searching.export,
+    operating.status,
     ingesting.failures,
+    operating.correct,
+    operating.delete,
+    operating.reindex,
+    streaming.submit,
+    streaming.worker,
+    streaming.replay,
+    operating.migrate,
     training.train,
     training.evaluate,
 ):

@@ -7,14 +7,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from radsift.api.cli.options import DEFAULT_DATA, AsJson, Data, opened
-from radsift.api.cli.output import ProgressLine, counted, harmless, print_json, warn
+from radsift.api.cli.output import (
+    MOST_FAILURES_SHOWN,
+    ProgressLine,
+    counted,
+    harmless,
+    print_result,
+    warn,
+)
 
 if TYPE_CHECKING:
     from radsift.indexer.commit import Tally
     from radsift.indexer.ingest import Progress
     from radsift.search.failures import Failure
 
-_MOST_FAILURES_SHOWN = 50
 
 Paths = Annotated[
     list[Path],
@@ -39,14 +45,15 @@ def ingest(
     as_json: AsJson = False,
 ) -> None:
     """Index files, folders, archives and manifests."""
-    with opened(data, create=True) as archive, ProgressLine("figures") as line:
+    with opened(data, create=True) as archive, ProgressLine("records") as line:
         tally = archive.ingest(*paths, source=source, processes=processes, progress=shown_on(line))
-    if as_json:
-        print_json(vars(tally))
-    else:
-        print(summary(tally))
+    finish(tally, as_json=as_json)
+
+
+def finish(tally: "Tally", *, as_json: bool) -> None:
+    print_result(vars(tally), summary(tally), as_json=as_json)
     if not tally.handled and (tally.failed or not tally.removed):
-        warn("radsift: No figure was indexed." if tally.failed else "radsift: No figure was found.")
+        warn("radsift: Nothing was indexed." if tally.failed else "radsift: No figure was found.")
         raise typer.Exit(2)
     raise typer.Exit(1 if tally.failed else 0)
 
@@ -55,16 +62,14 @@ def failures(*, data: Data = DEFAULT_DATA, as_json: AsJson = False) -> None:
     """List what could not be indexed, and why."""
     with opened(data) as archive:
         found = archive.failures()
-    if as_json:
-        print_json([failure.model_dump(exclude={"format"}) for failure in found])
-    else:
-        print("\n".join(map(harmless, found)) or "No failures.")
+    listed = [failure.model_dump(exclude={"format"}) for failure in found]
+    print_result(listed, "\n".join(map(harmless, found)) or "No failures.", as_json=as_json)
 
 
 def shown_on(line: ProgressLine) -> "Progress":
     def show(tally: "Tally", new_failures: "Sequence[Failure]") -> None:
         shown_before = tally.failed - len(new_failures)
-        for failure in new_failures[: max(0, _MOST_FAILURES_SHOWN - shown_before)]:
+        for failure in new_failures[: max(0, MOST_FAILURES_SHOWN - shown_before)]:
             warn(f"failed: {failure}")
         line.show(tally.handled + tally.failed)
 
@@ -73,6 +78,7 @@ def shown_on(line: ProgressLine) -> "Progress":
 
 def summary(tally: "Tally") -> str:
     counts = {
+        "submitted": tally.submitted,
         "added": tally.added,
         "updated": tally.updated,
         "unchanged": tally.unchanged,
@@ -80,14 +86,9 @@ def summary(tally: "Tally") -> str:
         "removed": tally.removed,
     }
     parts = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    lines = [f"Figures: {parts or 'none'}."]
+    lines = [f"Records: {parts or 'none'}."]
     if tally.missing_images:
         lines.append(f"Image file missing, searchable by text: {tally.missing_images:,}.")
-    return "\n".join([*lines, *leftovers(tally)])
-
-
-def leftovers(tally: "Tally") -> list[str]:
-    lines = []
     if tally.passed_over:
         kinds = ", ".join(
             f"{n:,} {harmless(kind)}" for kind, n in sorted(tally.passed_over.items())
@@ -95,4 +96,4 @@ def leftovers(tally: "Tally") -> list[str]:
         lines.append(f"Files of other kinds, not read: {kinds}.")
     if tally.failed:
         lines.append(f"{counted(tally.failed, 'item')} failed; `radsift failures` lists why.")
-    return lines
+    return "\n".join(lines)

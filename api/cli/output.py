@@ -5,6 +5,11 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from typing import NoReturn
+
+import typer
+
+MOST_FAILURES_SHOWN = 50
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _LOG_EVERY_SECONDS = 5
@@ -21,6 +26,16 @@ def warn(message: object) -> None:
 
 def print_json(value: object) -> None:
     print(json.dumps(value))
+
+
+def print_result(value: object, text: str, *, as_json: bool) -> None:
+    print(json.dumps(value) if as_json else text)
+
+
+def exit_for(failures: Sequence[object]) -> NoReturn:
+    for failure in failures[:MOST_FAILURES_SHOWN]:
+        warn(f"failed: {failure}")
+    raise typer.Exit(1 if failures else 0)
 
 
 def print_table(rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:

@@ -1,7 +1,7 @@
 """Commands that run the web server."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -33,13 +33,16 @@ def demo(
     """Index a small sample, and serve it."""
     import tempfile
 
+    from radsift.api.archive import open_archive
     from radsift.api.demo import write_sample
+    from radsift.api.web.server import serve_archive
 
-    # Not RADSIFT_DATA: that is a real archive, which must not gain made-up figures.
-    with tempfile.TemporaryDirectory(prefix="radsift-demo-") as scratch:
-        data = data or Path(scratch, "data")
-        with opened(data, create=True) as archive:
-            warn("Preparing the sample...")
-            tally = archive.ingest(write_sample(Path(scratch, "sample")), source="demo")
-        warn(summary(tally))
-        serve(port=port, data=data)
+    # Neither RADSIFT_DATA nor a configured cluster: a real archive must not gain made-up figures.
+    embedded: dict[str, Any] = {"search_url": (), "kafka": (), "images_url": None}
+    with (
+        tempfile.TemporaryDirectory(prefix="radsift-demo-") as scratch,
+        open_archive(data or Path(scratch, "data"), **embedded) as archive,
+    ):
+        warn("Preparing the sample...")
+        warn(summary(archive.ingest(write_sample(Path(scratch, "sample")), source="demo")))
+        serve_archive(archive, port, warn)

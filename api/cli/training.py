@@ -1,6 +1,5 @@
 """Commands that train and measure models."""
 
-from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from radsift.api.cli.options import DEFAULT_DATA, AsJson, Data, opened
-from radsift.api.cli.output import ProgressLine, counted, print_json, print_table, warn
+from radsift.api.cli.output import ProgressLine, counted, exit_for, print_json, print_table, warn
 from radsift.classifiers.errors import RadsiftError
 
 DEFAULT_EPOCHS = 56
@@ -41,15 +40,14 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Learn from labelled figures. The data folder then uses the new model."""
-    from radsift.classifiers.modality.model import SHIPPED
     from radsift.classifiers.modality.training import adapt
     from radsift.indexer import labelled
-    from radsift.indexer.models import install_model, model_in
+    from radsift.indexer.models import SHIPPED_NAME
 
     if not rebuild and (captions or unseen_source or epochs != DEFAULT_EPOCHS):
         raise RadsiftError("--captions, --unseen-source and --epochs go with --rebuild.")
     with opened(data, create=True) as archive:
-        base = None if rebuild else model_in(SHIPPED)
+        base = None if rebuild else archive.models.load(SHIPPED_NAME)
         warn(f"Reading {manifest}...")
         figures = labelled.read_labelled(manifest, base)
         warn(f"Training on {counted(len(figures.examples), 'figure')}...")
@@ -61,14 +59,14 @@ def train(
                 model = labelled.rebuild(
                     figures, captions, unseen, work, epochs=epochs, on_progress=line.show
                 )
-        folder = install_model(archive.models, model)
+        name = archive.models.install(model)
     if as_json:
-        trained = {"model": str(folder), "figures": len(figures.examples)}
+        trained = {"model": name, "figures": len(figures.examples)}
         print_json(trained | {"out_of_fold": model.report})
     else:
         _print_out_of_fold(model.report)
-        print(f"New figures will use {folder}. `radsift reindex` updates the stored ones.")
-    _finish(figures.failures)
+        print(f"New figures will use {name}. `radsift reindex` updates the stored ones.")
+    exit_for(figures.failures)
 
 
 def evaluate(
@@ -90,7 +88,7 @@ def evaluate(
     from radsift.indexer import labelled
 
     with opened(data, create=True) as archive:
-        model, plot = archive.model(), plot or archive.folder / "modality-confusion.png"
+        model, plot = archive.models.load(), plot or archive.folder / "modality-confusion.png"
     warn(f"Reading {manifest}...")
     figures = labelled.read_labelled(manifest, model, sample)
     report = labelled.evaluate(model, figures)
@@ -109,13 +107,7 @@ def evaluate(
         _print_report(heading, report)
         _print_out_of_fold(report["out_of_fold_at_training"])
         print(f"The confusion matrix is drawn in {plot}")
-    _finish(figures.failures)
-
-
-def _finish(failures: Sequence[object]) -> None:
-    for failure in failures:
-        warn(f"failed: {failure}")
-    raise typer.Exit(1 if failures else 0)
+    exit_for(figures.failures)
 
 
 def _print_out_of_fold(reports: dict[str, Any]) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel
 
+from radsift.api.status import Status
 from radsift.api.web.parameters import Search, TheArchive, Upload
 from radsift.search.query import Results
 from radsift.search.record import Record
@@ -79,6 +80,12 @@ def image(
         return Response(archive.images.get(stored.sha256), 200, headers, stored.media_type)
     except FileNotFoundError:
         raise HTTPException(404, "The image's file is gone; ingest its source again.") from None
+
+
+@router.get("/status", response_model=Status)
+def status(archive: TheArchive) -> Response:
+    """Counts, lag, failures and model versions."""
+    return _json(archive.status())
 
 
 def _json(model: BaseModel) -> Response:

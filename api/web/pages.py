@@ -14,6 +14,7 @@ from radsift.api.web import views
 from radsift.api.web.parameters import Search, TheArchive, Upload
 from radsift.classifiers.modality import MEMBERS
 from radsift.search.query import MAX_QUERY_CHARACTERS, Query
+from radsift.search.store import embedding_version
 from radsift.search.text import highlights, parse_words
 
 _SIMILAR_SHOWN = 12
@@ -53,9 +54,8 @@ def record_page(
     q: Annotated[str, fastapi.Query(max_length=MAX_QUERY_CHARACTERS)] = "",
 ) -> HTMLResponse:
     record = archive.record(record_id)
-    similar = (
-        archive.engine.search(Query(like=record.id, limit=_SIMILAR_SHOWN)) if record.image else None
-    )
+    has_vector = embedding_version(record) is not None
+    similar = archive.search(Query(like=record.id, limit=_SIMILAR_SHOWN)) if has_vector else None
     return render(
         "record.html",
         query=Query(q=q),

@@ -1,6 +1,6 @@
 """The application, and running it on loopback."""
 
-import socket
+import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +17,7 @@ from starlette.exceptions import HTTPException
 from radsift.api.archive import Archive
 from radsift.api.web import endpoints, pages
 from radsift.api.web.guard import Guard
+from radsift.api.web.probes import Timed, listen, probe_routes
 from radsift.classifiers.errors import RadsiftError, UnavailableError
 from radsift.search.engine import UnknownRecordError
 from radsift.search.query import explain
@@ -33,28 +34,31 @@ def create_app(archive: Archive) -> FastAPI:
     app.mount("/static", StaticFiles(directory=Path(__file__).resolve().parent / "static"))
     for kind in (RadsiftError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refusal)
+    app.router.routes += probe_routes(lambda: _is_ready(archive))
+    app.add_middleware(Timed)
     app.add_middleware(Guard)
     return app
 
 
 def serve_archive(archive: Archive, port: int, announce: Callable[[str], None]) -> None:
-    try:
-        listener = socket.create_server((LOOPBACK, port))
-    except OSError as error:
-        raise RadsiftError(f"Port {port} cannot be used ({error.strerror}); try --port.") from error
-    # asyncio sets this only on sockets that it made. Without it, each reply can wait 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener = listen(LOOPBACK, port)
     config = uvicorn.Config(create_app(archive), log_level="warning", timeout_graceful_shutdown=10)
-    threading.Thread(target=_warm_up, args=(archive,), daemon=True).start()
+    threading.Thread(target=_is_ready, args=(archive,), daemon=True).start()
     announce(f"Radsift is at http://{LOOPBACK}:{listener.getsockname()[1]}/ (Ctrl-C stops it)")
+    # uvicorn finishes its requests on SIGTERM and then raises it again, for this to handle.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listener, suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 
 
-def _warm_up(archive: Archive) -> None:
-    # The first request that needs what failed here will report it.
-    with suppress(RadsiftError):
+def _is_ready(archive: Archive) -> bool:
+    """The store answers, and its vectors are loaded."""
+    try:
         archive.engine.catch_up()
+        archive.search(limit=0, kind="scan")
+    except RadsiftError:
+        return False
+    return True
 
 
 def _refusal(request: Request, error: Exception) -> Response:

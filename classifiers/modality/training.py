@@ -69,10 +69,7 @@ def rebuild(
     caption) pairs, and `train_networks(labels, folds)` gives the final and the folds' networks.
     Each of `unseen_sources` is kept whole in one fold and reported on by itself.
     """
-    groups = [e.source if e.source in unseen_sources else e.article for e in examples]
-    _require_articles(groups)
-    must_test = [e.sample == RANDOM_SAMPLE or e.source in unseen_sources for e in examples]
-    folds = network_folds(groups, must_test, _NETWORK_FOLDS)
+    folds = rebuild_folds(examples, unseen_sources)
     final, fold_files = train_networks(np.array([example.label for example in examples]), folds)
 
     def seen_by(file: Path) -> list[PictureFeatures]:
@@ -84,6 +81,13 @@ def rebuild(
     start = ModalityModel(final, weights, blank_vote_weights(), np.array([], np.uint64), {})
     by_fold = [seen_by(file) for file in fold_files]
     return _fitted(start, examples, seen_by(final), folds, by_fold, unseen_sources)
+
+
+def rebuild_folds(examples: Sequence[Example], unseen_sources: Sequence[str]) -> np.ndarray:
+    groups = [e.source if e.source in unseen_sources else e.article for e in examples]
+    _require_articles(groups)
+    must_test = [e.sample == RANDOM_SAMPLE or e.source in unseen_sources for e in examples]
+    return network_folds(groups, must_test, _NETWORK_FOLDS)
 
 
 def _fitted(

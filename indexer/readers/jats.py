@@ -8,9 +8,9 @@ from urllib.parse import unquote
 
 from pydantic import ValidationError
 
-from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.errors import InputError
 from radsift.indexer import pictures
-from radsift.indexer.items import Document, Item, article_id, record_id
+from radsift.indexer.items import Document, Item, record_id
 from radsift.indexer.readers.jats_front import XLINK_HREF, granted_licence, read_front
 from radsift.indexer.readers.markup import Element, parse_xml, plain_text
 from radsift.search.query import explain
@@ -47,7 +47,7 @@ def read_articles(path: Path, place: str, graphics: Graphics) -> list[Document]:
     try:
         return [_document(article, path, place, graphics) for article in articles]
     except ValidationError as error:
-        raise RadsiftError(explain(error)) from None
+        raise InputError(explain(error)) from None
 
 
 def _document(article: Element, path: Path, place: str, graphics: Graphics) -> Document:
@@ -77,7 +77,7 @@ def _document(article: Element, path: Path, place: str, graphics: Graphics) -> D
                 fields | {"source_id": name, "image_name": image_name}
             )
             items.append(Item(record_id(source, name), source, description, file, place, name))
-    return Document(tuple(items), tuple(map(article_id, front.names)), front.edition)
+    return Document(tuple(items), front.names, front.edition)
 
 
 def _figures(article: Element) -> Iterator[Element]:
@@ -141,6 +141,6 @@ def _stem(link: str) -> str:
 def _area(file: Path) -> int:
     try:
         width, height = pictures.open_picture(pictures.read_image_file(file)).size
-    except RadsiftError:
+    except InputError:
         return 0
     return width * height

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.errors import InputError
 from radsift.indexer.items import article_id
 from radsift.indexer.readers.links import article_link
 from radsift.indexer.readers.markup import Element, plain_text
@@ -30,7 +30,7 @@ class Front:
 def read_front(article: Element, path: Path, place: str) -> Front:
     meta = article.find("front/article-meta")
     if meta is None:
-        raise RadsiftError("the article has no <article-meta>")
+        raise InputError("the article has no <article-meta>")
     ids = {str(e.get("pub-id-type")): plain_text(e) for e in meta.iterfind("article-id")}
     versioned = _first_match(_PMC_VERSION, path.stem, path.parent.name, ids.get("pmcid-ver", ""))
     listed = _pmc_metadata(path, versioned[0]) if versioned else {}
@@ -88,7 +88,7 @@ def _pmc_metadata(path: Path, name: str) -> dict[str, Any]:
                 return dict(json.loads(file.read_bytes()))
             except (ValueError, TypeError):
                 # Going on without it could show a retracted article as sound.
-                raise RadsiftError(f"its metadata file {file.name} is not a JSON object") from None
+                raise InputError(f"its metadata file {file.name} is not a JSON object") from None
     return {}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.errors import InputError
 from radsift.indexer.readers.links import article_link
 from radsift.indexer.readers.tables import Row
 from radsift.search.query import explain
@@ -27,37 +27,45 @@ def named_file(manifest: Path, row: Row, column: str) -> Path | None:
     return Path(os.path.normpath(manifest.parent / str(name).replace("\\", "/")))
 
 
+def read_figure(row: Row, image: Path | None) -> tuple[Description, Path | None]:
+    """With no file, if it is missing and the row has text to be found by."""
+    description = describe_row(row)
+    if image and os.path.exists(image):  # noqa: PTH110  Path's raises on a name that is too long.
+        return description, image
+    if not (description.caption or description.title):
+        raise InputError(f"{row.cells['image']} is missing, and the row has no text")
+    return description, None
+
+
 def describe_row(row: Row) -> Description:
     """Reads no `reference_*` column."""
     if row.problem:
-        raise RadsiftError(row.problem)
-    if "patient" in row.cells or "mask" in row.cells:
-        raise RadsiftError("a row with a `patient` or a `mask` is clinical; only figures are read")
+        raise InputError(row.problem)
     if not (image := text_cell(row, "image")):
-        raise RadsiftError("the row has no `image`")
+        raise InputError("the row has no `image`")
     image = image.replace("\\", "/")
     fields: dict[str, Any] = {name: text_cell(row, name) for name in _FREE_TEXT}
     fields |= {name: name_cell(row, name) for name in _NAMES}
     fields |= {
         "source_id": text_cell(row, "id") or image,
         "image_name": image.rpartition("/")[2],
-        "authors": _list_cell(row, "authors", ";"),
-        "given_terms": _list_cell(row, "terms", "[;,|]"),
+        "authors": list_cell(row, "authors", ";"),
+        "given_terms": list_cell(row, "terms"),
         "given_modality": name_cell(row, "modality"),
         "year": _year(name_cell(row, "year")),
-        "age": _age(name_cell(row, "age")),
+        "age": age_cell(row),
     }
     fields = {name: value for name, value in fields.items() if value is not None}
     try:
         return Description.model_validate(_implied_by_article(fields) | fields)
     except ValidationError as error:
-        raise RadsiftError(explain(error)) from None
+        raise InputError(explain(error)) from None
 
 
 def text_cell(row: Row, column: str) -> str | None:
     value = row.cells.get(column)
     if isinstance(value, list | dict):
-        raise RadsiftError(f"{column} must be text or a number")
+        raise InputError(f"{column} must be text or a number")
     # Tables with gaps are often saved with their whole numbers as 12.0, and their gaps as NaN.
     if value is None or value != value:
         return None
@@ -71,7 +79,7 @@ def name_cell(row: Row, column: str) -> str | None:
     return None if text is None or text.lower() in _NOTHING else " ".join(text.split())
 
 
-def _list_cell(row: Row, column: str, separators: str) -> list[str]:
+def list_cell(row: Row, column: str, separators: str = "[;,|]") -> list[str]:
     values = row.cells.get(column)
     if not isinstance(values, list):
         values = re.split(separators, name_cell(row, column) or "")
@@ -84,15 +92,15 @@ def _year(text: str | None) -> int | None:
     digits = re.sub(r"^(\d)[,.' ](\d{3})$", r"\1\2", text)
     years = set(re.findall(r"(?<!\d)(1[6-9]\d\d|2[01]\d\d)(?:[01]\d[0-3]\d)?(?!\d)", digits))
     if len(years) != 1:
-        raise RadsiftError(f"year {text!r}: write one year in four digits")
+        raise InputError(f"year {text!r}: write one year in four digits")
     return int(years.pop())
 
 
-def _age(text: str | None) -> float | None:
-    if text is None:
+def age_cell(row: Row) -> float | None:
+    if (text := name_cell(row, "age")) is None:
         return None
     if not (found := _AGE.fullmatch(text)):
-        raise RadsiftError(f"age {text!r}: write a number of years, or one like '6 months'")
+        raise InputError("age: write a number of years, or one like '6 months'")
     return round(float(found[1].replace(",", ".")) * _YEARS_PER[(found[2] or "y").lower()], 3)
 
 

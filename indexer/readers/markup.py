@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.errors import InputError
 
 MAX_XML_BYTES = 100 << 20
 
@@ -37,13 +37,13 @@ _ENTITIES = (
 def parse_xml(path: Path) -> Element:
     """No DTD is loaded and no entity is fetched; the standard named entities are known."""
     if path.stat().st_size > MAX_XML_BYTES:
-        raise RadsiftError(f"the file is larger than {MAX_XML_BYTES >> 20} MiB")
+        raise InputError(f"the file is larger than {MAX_XML_BYTES >> 20} MiB")
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
     markup = re.sub(rb"&(\w+);", _numbered, path.read_bytes().lstrip())
     try:
         root = etree.fromstring(markup, parser)
     except etree.XMLSyntaxError as error:
-        raise RadsiftError(f"not well-formed XML ({error.msg})") from None
+        raise InputError(f"not well-formed XML ({error.msg})") from None
     # A copy harvested by OAI-PMH has JATS in a default namespace.
     if b'xmlns="' in markup:
         for element in root.iter("{*}*"):

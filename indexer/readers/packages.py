@@ -14,7 +14,7 @@ from typing import IO
 
 from filelock import FileLock, Timeout
 
-from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.errors import InputError
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 MAX_NESTING = 3
@@ -50,7 +50,7 @@ def unpacked(package: Path, scratch: Path, is_wanted: Callable[[str], bool]) -> 
             _unpack(package, folder, is_wanted)
         except _DAMAGE as error:
             cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rstrip(":")
-            raise RadsiftError(f"the package cannot be unpacked ({cause})") from error
+            raise InputError(f"the package cannot be unpacked ({cause})") from error
         yield folder
     finally:
         in_use.release()
@@ -74,12 +74,12 @@ def _unpack(package: Path, folder: Path, is_wanted: Callable[[str], bool]) -> No
     for count, (name, size, open_member) in enumerate(_members(package), 1):
         room -= size
         if room < 0:
-            raise RadsiftError(f"the package expands to over {MAX_EXPANSION} times its size")
+            raise InputError(f"the package expands to over {MAX_EXPANSION} times its size")
         if count > MAX_MEMBERS:
-            raise RadsiftError(f"the package holds more than {MAX_MEMBERS:,} files")
+            raise InputError(f"the package holds more than {MAX_MEMBERS:,} files")
         parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
         if ".." in parts:
-            raise RadsiftError(f"its member {name!r} points outside the package")
+            raise InputError(f"its member {name!r} points outside the package")
         target = folder.joinpath(*parts)
         target.parent.mkdir(parents=True, exist_ok=True)
         with target.open("wb") as copy:

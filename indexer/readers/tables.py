@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.errors import InputError
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
 SUFFIXES = (*_JSON_SUFFIXES, ".csv", ".tsv")
@@ -24,7 +24,7 @@ _UNDECODED = re.compile("[\ud800-\udfff\0]")
 _NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8 (in Excel, 'CSV UTF-8')"
 
 
-class NotAManifestError(RadsiftError):
+class NotAManifestError(InputError):
     """The table has no `image` column, so it may be some other table altogether."""
 
 
@@ -42,7 +42,7 @@ def read_rows(path: Path, required: str = "image") -> Iterator[Row]:
     with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
         opening = list(islice(_lines(file), _HEADER_WITHIN_LINES))
         if opening and "\0" in opening[0]:
-            raise RadsiftError(_NOT_UTF8)
+            raise InputError(_NOT_UTF8)
         file.seek(0)
         is_json = name.removesuffix(".gz").endswith(_JSON_SUFFIXES)
         yield from (_json_rows if is_json else _csv_rows)(_lines(file), opening, required)
@@ -51,7 +51,7 @@ def read_rows(path: Path, required: str = "image") -> Iterator[Row]:
 def _lines(file: TextIO) -> Iterator[str]:
     while line := file.readline(MAX_LINE_CHARACTERS + 1):
         if len(line) > MAX_LINE_CHARACTERS:
-            raise RadsiftError(f"a line is longer than {MAX_LINE_CHARACTERS:,} characters")
+            raise InputError(f"a line is longer than {MAX_LINE_CHARACTERS:,} characters")
         yield line
 
 
@@ -59,7 +59,7 @@ def _json_rows(lines: Iterator[str], opening: list[str], required: str) -> Itera
     if not re.search(rf'"\s*{required}\s*"\s*:', "".join(opening), re.IGNORECASE):
         raise NotAManifestError(f"no row has the key `{required}`")
     if "".join(opening).lstrip().startswith("[") or opening[0].strip() == "{":
-        raise RadsiftError("this is one JSON value; a manifest has one object on each line")
+        raise InputError("this is one JSON value; a manifest has one object on each line")
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue

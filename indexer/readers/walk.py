@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.errors import InputError
 from radsift.indexer import pictures
 from radsift.indexer.items import Document, Item, default_source, record_id
+from radsift.indexer.pseudonyms import Pseudonyms
 from radsift.indexer.readers import jats, packages, tables
-from radsift.indexer.readers.manifest import describe_row, named_file
+from radsift.indexer.readers.lesions import is_clinical, read_lesion
+from radsift.indexer.readers.manifest import named_file, read_figure
 from radsift.search.failures import Failure
 from radsift.search.record import Description
 
@@ -34,9 +36,10 @@ class _Tree:
 class Walk:
     """One reading of some paths. `passed_over` counts the files of other kinds, by suffix."""
 
-    def __init__(self, scratch: Path, source: str | None = None, avoid: Path | None = None) -> None:
+    def __init__(self, data: Path, pseudonyms: Pseudonyms, source: str | None = None) -> None:
         self.passed_over = Counter[str]()
-        self._scratch, self._source, self._avoid = scratch, source, avoid
+        self.pseudonyms = pseudonyms
+        self._data, self._source = data, source
         self._ids: set[str] = set()
         # Files, and whole folders, that belong to a manifest or an article.
         self._claimed: set[str] = set()
@@ -67,7 +70,7 @@ class Walk:
             return
         yield root, files
         for folder in folders:
-            if folder != self._avoid:
+            if folder != self._data:
                 yield from self._folders(folder)
 
     def _described(self, tree: _Tree, folder: Path, files: list[Path]) -> Reading:
@@ -82,26 +85,26 @@ class Walk:
                 elif _is(file, packages.SUFFIXES):
                     yield from self._package(tree, file)
                 elif file == tree.root and not _is(file, pictures.SUFFIXES):
-                    raise RadsiftError("not an image, manifest, JATS article, zip or tar file")
+                    raise InputError("not an image, manifest, JATS article, zip or tar file")
             except tables.NotAManifestError as error:
                 if file == tree.root:
                     yield _failure(tree.place(file), error)
                 else:
                     self.passed_over[file.suffix.lower()] += 1
-            except (RadsiftError, OSError) as error:
+            except (InputError, OSError) as error:
                 yield _failure(tree.place(file), error)
 
     def _articles(self, tree: _Tree, file: Path, graphics: jats.Graphics) -> Reading:
         try:
             documents = jats.read_articles(file, tree.place(file), graphics)
-        except RadsiftError:
+        except InputError:
             # Indexed alone now, its images would be doubled once the article is mended.
             self._claimed.add(str(file.parent))
             raise
         if documents:
             self._claimed.update(map(str, (file.parent, *graphics.folders_used)))
         elif file == tree.root:
-            raise RadsiftError("the XML is not a JATS article")
+            raise InputError("the XML is not a JATS article")
         for document in documents:
             yield _detached(document) if tree.depth else document
 
@@ -110,25 +113,28 @@ class Walk:
         source = self._source or default_source(place)
         for row in tables.read_rows(file):
             image, mask = named_file(file, row, "image"), named_file(file, row, "mask")
-            self._claimed.update(str(path) for path in (image, mask) if path)
+            files = [path for path in (image, mask) if path]
+            self._claimed.update(map(str, files))
             part = f"line {row.line}"
             try:
-                description = describe_row(row)
-                if image and tree.depth and not image.is_relative_to(tree.root):
-                    raise RadsiftError("the image lies outside the package")
-                present = image if image and os.path.exists(image) else None  # noqa: PTH110
-                if not (present or description.caption or description.title):
-                    raise RadsiftError(f"{row.cells['image']} is missing, and the row has no text")
-                id_ = record_id(source, description.source_id)
-                yield self._single(tree, Item(id_, source, description, present, place, part))
-            except RadsiftError as error:
+                if tree.depth and not all(path.is_relative_to(tree.root) for path in files):
+                    raise InputError("the image lies outside the package")
+                pixels: Path | bytes | None
+                if is_clinical(row):
+                    description, pixels = read_lesion(row, image, mask, self.pseudonyms)
+                    name = self._source or self.pseudonyms.of("source", place)
+                else:
+                    (description, pixels), name = read_figure(row, image), source
+                id_ = record_id(name, description.source_id)
+                yield self._single(tree, Item(id_, name, description, pixels, place, part))
+            except InputError as error:
                 yield Failure(place=place, part=part, cause=str(error))
 
     def _package(self, tree: _Tree, file: Path) -> Reading:
         if tree.depth >= packages.MAX_NESTING:
-            raise RadsiftError(f"packages are nested more than {packages.MAX_NESTING} deep")
+            raise InputError(f"packages are nested more than {packages.MAX_NESTING} deep")
         with packages.unpacked(
-            file, self._scratch, lambda n: n.lower().endswith(_READABLE)
+            file, self._data / "scratch", lambda n: n.lower().endswith(_READABLE)
         ) as root:
             yield from self._trees([_Tree(root, Path(tree.place(file)), tree.depth + 1)])
 
@@ -141,7 +147,7 @@ class Walk:
             if _is(file, pictures.SUFFIXES):
                 try:
                     yield self._single(tree, self._image(tree, file))
-                except RadsiftError as error:
+                except InputError as error:
                     yield _failure(tree.place(file), error)
             elif not _is(file, _READABLE) and file != tree.root:
                 self.passed_over[_printable(file.suffix.lower()) or "no suffix"] += 1
@@ -160,7 +166,7 @@ class Walk:
 
     def _single(self, tree: _Tree, item: Item) -> Document:
         if item.id in self._ids:
-            raise RadsiftError(f"the id {item.description.source_id!r} is already used")
+            raise InputError(f"the id {item.description.source_id!r} is already used")
         self._ids.add(item.id)
         return _detached(Document((item,))) if tree.depth else Document((item,))
 

@@ -84,6 +84,8 @@ class EmbeddedGeneration:
 
 
 class EmbeddedStore:
+    has_atomic_writes = True
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._database = Database(folder / ARCHIVE_FILE, _NOTES)

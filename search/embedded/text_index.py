@@ -30,7 +30,7 @@ def _schema() -> tantivy.Schema:
         builder.add_text_field(name, tokenizer_name="whitespace")
     for name in KEYWORDS:
         builder.add_text_field(
-            name, fast=name in FACETS, tokenizer_name="raw", index_option="basic"
+            name, fast=name in (*FACETS, "models"), tokenizer_name="raw", index_option="basic"
         )
     for name in ("order", *_ID_HALVES):
         builder.add_unsigned_field(name, fast=True)

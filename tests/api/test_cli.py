@@ -70,7 +70,7 @@ def test_the_exit_status_tells_done_from_partly_done_from_nothing(tmp_path):
         (["--modality", "sonar"], "modality 'sonar'"),
         (["--age", "60-40"], "lower number first"),
         (["--like", "nothing"], "No record has the id 'nothing'"),
-        (["--like", "f"], "no image to compare"),
+        (["--like", "f"], "image to compare"),
         (["--like", __file__], "not an image"),
         (["--offset", "10000"], "first 10,000 hits"),
         (["--data", "nowhere"], "holds no archive"),

@@ -27,7 +27,10 @@ def test_training_learns_a_sites_figures_and_forgets_nothing_else(archive, tmp_p
         site_figures(tmp_path / "a", range(60)),
         site_figures(tmp_path / "b", range(50, 80)),
     )
-    before, shipped = radsift_json("evaluate", "modality", test, *data), archive.model().versions
+    before, shipped = (
+        radsift_json("evaluate", "modality", test, *data),
+        archive.models.load().versions,
+    )
     trained = radsift_json("train", "modality", learn, *data)
     after = radsift_json("evaluate", "modality", test, *data)
     assert trained["out_of_fold"]["all figures"]["figures"] == 60
@@ -38,7 +41,7 @@ def test_training_learns_a_sites_figures_and_forgets_nothing_else(archive, tmp_p
     assert record.modality == "pet"
     assert record.models["embedding"] == shipped["embedding"]
     assert record.models["modality-text"] != shipped["modality-text"]
-    assert archive.model().predict("Sagittal MRI of the knee", "", None).modality == "mri"
+    assert archive.models.load().predict("Sagittal MRI of the knee", "", None).modality == "mri"
     assert "NOT accuracy" in radsift("evaluate", "modality", learn, *data).stdout
 
 
@@ -55,7 +58,7 @@ def test_evaluate_prints_both_tables_and_draws_the_confusion_matrix(tmp_path):
 def test_too_little_to_learn_from_is_refused(archive, tmp_path, count, message):
     manifest = site_figures(tmp_path / "a", range(count))
     done = radsift("train", "modality", manifest, "--data", archive.folder)
-    assert (done.returncode, archive.models.exists()) == (2, False)
+    assert (done.returncode, archive.models.trained()) == (2, {})
     assert message in done.stderr
 
 
@@ -64,10 +67,10 @@ def test_a_rebuild_makes_a_working_network_with_vectors_of_its_own(archive, tmp_
         pytest.skip("the `train` extra is not installed")
     manifest, captions = site_figures(tmp_path / "a", range(40)), tmp_path / "captions.jsonl"
     captions.write_text(json.dumps({"caption": "Hyperintense mass on MRI", "article": "x"}))
-    shipped = archive.model().versions
+    shipped = archive.models.load().versions
     options = ("--rebuild", "--epochs", 1, "--captions", captions, "--data", archive.folder)
     trained = radsift_json("train", "modality", manifest, *options)
     assert trained["out_of_fold"]["all figures"]["accuracy"] > 0.8
-    assert archive.model().versions["embedding"] != shipped["embedding"]
+    assert archive.models.load().versions["embedding"] != shipped["embedding"]
     archive.ingest(manifest)
     assert archive.search(like=tmp_path / "a" / "7.png").hits[0].source_id == "7"

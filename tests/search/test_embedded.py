@@ -5,10 +5,9 @@ from contextlib import closing
 import pytest
 
 from radsift.api import RadsiftError, open_archive
-from radsift.search.engine import Example
 from radsift.search.generations import live
 from radsift.search.query import Query
-from tests.entries import entry, unit_vector
+from tests.entries import entry, like, unit_vector
 from tests.samples import source_ids
 
 
@@ -48,7 +47,7 @@ def test_vectors_stay_right_after_replaced_rows_are_compacted(archive):
     for version in range(1, 5):
         entries = [entry(n, version, vector=unit_vector(n * version)) for n in range(600)]
         live(archive.store).write(entries)
-        example = Example("e1", unit_vector(77 * version).tobytes())
+        example = like(77 * version)
         assert source_ids(archive.engine.search(Query(limit=1), example)) == ["77"]
 
 

@@ -7,13 +7,18 @@ import numpy as np
 import pytest
 
 from radsift.classifiers.errors import RadsiftError
-from radsift.search.engine import Engine, Example, UnknownRecordError
+from radsift.search.engine import Engine, UnknownRecordError
 from radsift.search.generations import live
 from radsift.search.query import Query
-from tests.entries import entry, id_of, tombstone, unit_vector
+from tests.entries import entry, id_of, like, tombstone, unit_vector
 from tests.samples import source_ids
 
 WORDS = ["liver", "cyst", "lung", "mass", "left", "right"]
+
+
+@pytest.fixture
+def store(deployed):
+    return deployed.store
 
 
 def filled(store, entries):
@@ -170,7 +175,7 @@ def test_likeness_is_exact_under_wide_and_narrow_filters(store, narrowed):
 
 def test_vectors_follow_updates_and_deletes(store):
     engine = filled(store, [entry(n, vector=unit_vector(n)) for n in range(5)])
-    example = Example("e1", unit_vector(0).tobytes())
+    example = like(0)
     assert source_ids(engine.search(Query(limit=1), example)) == ["0"]
     filled(store, [tombstone(0, 2), entry(3, 2, vector=unit_vector(0))])
     filled(store, [entry(3, 1, vector=-unit_vector(0))])
@@ -186,7 +191,7 @@ def test_vectors_of_different_models_are_never_compared(store):
     )
     assert source_ids(engine.search(Query(like="a"))) == ["b"]
     with pytest.raises(RadsiftError, match="reindex"):
-        engine.search(Query(), Example("e3", unit_vector(0).tobytes()))
+        engine.search(Query(), like(0, "e3"))
 
 
 def test_notes_are_kept_by_shelf_and_swapped_only_from_the_expected_value(store):

@@ -1,0 +1,64 @@
+"""The state of an archive, for `radsift status` and `/api/status`."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from radsift.classifiers.errors import UnavailableError
+from radsift.indexer.reindex import count_outdated
+from radsift.search.generations import read_state
+from radsift.search.record import Frozen
+from radsift.search.store import Criteria
+
+if TYPE_CHECKING:
+    from radsift.api.archive import Archive
+
+
+class Status(Frozen):
+    deployment: str = Field(description="embedded or cluster")
+    records: int
+    by_kind: dict[str, int]
+    by_modality: dict[str, int]
+    missing_images: int
+    failures: int
+    model: str
+    model_versions: dict[str, str]
+    outdated_records: int = Field(description="Made by other models; a reindex updates them")
+    generation: int
+    building_generation: int | None
+    previous_generation: int | None
+    lag: int | None = Field(default=None, description="Messages that no worker has finished")
+    dead_letters: int | None = Field(default=None, description="Those not yet replayed")
+    queue_problem: str | None = None
+
+
+def status_of(archive: "Archive") -> Status:
+    state = read_state(archive.store)
+    generation, versions = archive.store.generation(state.live), archive.models.load().versions
+    counted = generation.match(Criteria(), 0, 0, ["kind", "modality", "image_missing"])
+    status = Status(
+        deployment="cluster" if archive.settings.search_url else "embedded",
+        records=counted.total,
+        by_kind=counted.facets["kind"],
+        by_modality=counted.facets["modality"],
+        missing_images=counted.facets["image_missing"].get("true", 0),
+        failures=len(archive.failures()),
+        model=archive.models.name_in_use(),
+        model_versions=versions,
+        outdated_records=count_outdated(generation, versions),
+        generation=state.live,
+        building_generation=state.building,
+        previous_generation=state.previous,
+    )
+    return status.model_copy(update=_queue(archive)) if archive.settings.kafka else status
+
+
+def _queue(archive: "Archive") -> dict[str, object]:
+    broker = archive.broker()
+    try:
+        return {
+            "lag": broker.waiting(broker.ingest_topic, broker.workers_group),
+            "dead_letters": broker.waiting(broker.dead_letter_topic, broker.replay_group),
+        }
+    except UnavailableError as error:
+        return {"queue_problem": str(error)}

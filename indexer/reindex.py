@@ -1,0 +1,182 @@
+"""Builds a new generation beside the live one, from what is stored, and switches to it.
+
+While a generation is being built, every writer writes to it as well (see `write_through`), and
+versions decide between their entries and these. Running this again resumes it.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from radsift.classifiers.errors import RadsiftError
+from radsift.indexer.items import Item, Staged
+from radsift.indexer.models import Models
+from radsift.indexer.pipeline import is_current
+from radsift.indexer.pool import Job, Pool
+from radsift.search.failures import Failure, forget_failures, list_failures, record_failures
+from radsift.search.generations import State, change_state, read_state
+from radsift.search.store import Criteria, Entry, Generation, Store, models_keyword
+from radsift.search.writing import write_corrected
+
+_PLACE = "reindex"
+_MOST_PASSES = 5
+_JOB_ENTRIES = 250
+
+
+@dataclass
+class Reindexed:
+    generation: int
+    total: int = 0  # Records when the pass began.
+    seen: int = 0  # Records in this pass so far.
+    recomputed: int = 0
+    failures: dict[str, Failure] = field(default_factory=dict)  # By id. They keep old results.
+
+
+Progress = Callable[[Reindexed], None]
+
+
+def reindex(store: Store, models: Models, pool: Pool, progress: Progress) -> Reindexed:
+    state = read_state(store)
+    if state.building is None:
+        # A number is never used twice, so a slow writer cannot mistake one generation for another.
+        building = state.last_used + 1
+        store.create_generation(building)
+        state = change_state(store, state, building=building, last_used=building)
+    return _Build(store, models, pool, state, models.name_in_use(), progress).run()
+
+
+def roll_back(store: Store, models: Models, pool: Pool, progress: Progress) -> Reindexed | None:
+    """Abandon an unfinished reindex, and return None; or else go back to the previous generation.
+
+    That one first takes in all that was written since, and its model goes back into use.
+    """
+    state = read_state(store)
+    if state.building is not None and state.building != state.previous:
+        change_state(store, state, building=None)
+        store.drop_generation(state.building)
+        return None
+    if state.previous is None:
+        raise RadsiftError("There is no earlier generation to go back to.")
+    used = model_counts(store.generation(state.previous))
+    commonest = set(max(filter(None, used), key=used.__getitem__, default="").split())
+    if name := models.find(lambda versions: commonest <= set(models_keyword(versions).split())):
+        models.use(name)
+    state = change_state(store, state, building=state.previous)
+    return _Build(store, models, pool, state, name, progress).run()
+
+
+def model_counts(generation: Generation) -> dict[str, int]:
+    """How many records each combination of model versions has made."""
+    return generation.match(Criteria(), 0, 0, ["models"]).facets["models"]
+
+
+def count_outdated(generation: Generation, versions: dict[str, str]) -> int:
+    current = set(models_keyword(versions).split())
+    return sum(
+        n for used, n in model_counts(generation).items() if not set(used.split()) <= current
+    )
+
+
+@dataclass
+class _Build:
+    store: Store
+    models: Models
+    pool: Pool
+    state: State
+    model: str | None  # None if it is gone, and entries are to be copied as they are.
+    progress: Progress
+
+    def __post_init__(self) -> None:
+        assert self.state.building
+        self._source = self.store.generation(self.state.live)
+        self._target = self.store.generation(self.state.building)
+        self._versions = self.models.load(self.model).versions if self.model else None
+        self._result = Reindexed(self.state.building)
+
+    def run(self) -> Reindexed:
+        for _ in range(_MOST_PASSES):
+            if not self._pass() or self._counts_agree():
+                break
+        else:
+            raise RadsiftError(
+                "Records keep arriving from another model version; upgrade every worker, then "
+                "run `radsift reindex` again."
+            )
+        self._target.refresh()
+        state = self.state
+        change_state(self.store, state, live=state.building, building=None, previous=state.live)
+        for number in set(range(1, state.last_used + 1)) - {state.live, state.building}:
+            self.store.drop_generation(number)
+        forget_failures(self.store, [f for f in list_failures(self.store) if f.place == _PLACE])
+        record_failures(self.store, list(self._result.failures.values()))
+        return self._result
+
+    def _counts_agree(self) -> bool:
+        """A write under way can upset the counts. Then a pass with nothing to do decides."""
+        self._target.refresh()
+        self._source.refresh()
+        outdated = count_outdated(self._target, self._versions) if self._versions else 0
+        return _count(self._source) == _count(self._target) and outdated <= len(
+            self._result.failures
+        )
+
+    def _pass(self) -> int:
+        """Bring every entry of the target up to date, and count those that were not."""
+        self._source.refresh()
+        self._result.total, self._result.seen, written = _count(self._source), 0, 0
+        for (entries, seen), processed in self.pool.run(self._jobs()):
+            outcomes = iter(processed.outcomes)
+            written += len(entries)
+            updated = [
+                self._updated(e, next(outcomes)) if self._is_stale(e) else e for e in entries
+            ]
+            if read_state(self.store) != self.state:
+                raise RadsiftError("Another reindex has finished or abandoned this generation.")
+            write_corrected(self.store, self._target, updated)
+            self._result.seen += seen
+            self.progress(self._result)
+        return written
+
+    def _jobs(self) -> Iterator[Job[tuple[list[Entry], int]]]:
+        folder = self.models.folder(self.model)
+        for batch in self._source.scan():
+            built = self._target.entries([entry.id for entry in batch])
+            for start in range(0, len(batch), _JOB_ENTRIES):
+                part = batch[start : start + _JOB_ENTRIES]
+                due = [due for entry in part if (due := self._due(entry, built.get(entry.id)))]
+                stale = {entry.id: entry for entry in due if self._is_stale(entry)}
+                seen = sum(entry.record is not None for entry in part)
+                yield Job((due, seen), folder, [_item(entry) for entry in stale.values()], stale)
+
+    def _due(self, entry: Entry, built: Entry | None) -> Entry | None:
+        """The entry to make the target's from, unless the target's is already right."""
+        if not built or built.version < entry.version:
+            return entry
+        return built if self._is_stale(built) or _correction(built) != _correction(entry) else None
+
+    def _is_stale(self, entry: Entry) -> bool:
+        if not (entry.record and self._versions) or entry.id in self._result.failures:
+            return False
+        return not is_current(entry.record, self._versions)
+
+    def _updated(self, entry: Entry, outcome: Entry | Failure) -> Entry:
+        if isinstance(outcome, Failure):
+            self._result.failures[entry.id] = outcome
+            return entry
+        self._result.recomputed += 1
+        return outcome.model_copy(update={"version": entry.version})
+
+
+def _item(entry: Entry) -> Item:
+    record = entry.record
+    assert record
+    image = Staged(record.image.sha256) if record.image else None
+    return Item(record.id, record.source, record.description(), image, _PLACE, record.id)
+
+
+def _correction(entry: Entry) -> str | None:
+    record = entry.record
+    return record.modality if record and record.modality_origin == "corrected" else None
+
+
+def _count(generation: Generation) -> int:
+    return generation.match(Criteria(), 0, 0).total

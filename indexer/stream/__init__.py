@@ -1,0 +1,1 @@
+"""The Kafka runner: messages, their producer and their consumer."""

@@ -1,0 +1,50 @@
+"""Images at any fsspec URL, such as an S3 bucket."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import fsspec
+
+from radsift.classifiers.errors import UnavailableError
+from radsift.search.images import relative_path
+
+
+@dataclass(frozen=True)
+class RemoteImages:
+    """Object stores show a file only once it is whole, so no temporary name is needed."""
+
+    url: str
+    options: dict[str, Any]
+
+    def get(self, sha256: str) -> bytes:
+        with self._reaching() as (system, root):
+            try:
+                return bytes(system.cat_file(f"{root}/{relative_path(sha256)}"))
+            except FileNotFoundError:
+                # A missing bucket is an outage; a missing file is this image's own failure.
+                system.ls(root)
+        raise FileNotFoundError(sha256)
+
+    def put(self, files: Sequence[tuple[str, bytes]]) -> None:
+        with self._reaching() as (system, root):
+            paths = {f"{root}/{relative_path(sha256)}": data for sha256, data in files}
+            if not system.async_impl:
+                for path in paths:
+                    system.makedirs(path.rpartition("/")[0], exist_ok=True)
+            if paths:
+                system.pipe(paths)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[tuple[Any, str]]:
+        try:
+            system, root = fsspec.url_to_fs(
+                self.url, **{"use_listings_cache": False} | self.options
+            )
+        except (ImportError, ValueError) as error:
+            raise UnavailableError(f"Bad setting: images_url: {error}.") from error
+        try:
+            yield system, root.rstrip("/")
+        except Exception as error:  # Each file system has errors of its own.
+            raise UnavailableError(f"The image store cannot be used ({error!r}).") from error

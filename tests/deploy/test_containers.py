@@ -1,0 +1,36 @@
+"""What can be checked of the container files without a Docker engine."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import yaml
+
+from radsift.search.settings import read_settings
+from tests.processes import radsift
+
+ROOT = Path(__file__).parents[2]
+SERVICES = yaml.safe_load((ROOT / "deploy" / "compose.yaml").read_text())["services"]
+
+
+def test_compose_gives_radsift_settings_and_commands_that_it_accepts(tmp_path, monkeypatch):
+    for name in ("worker", "server"):
+        for variable, value in SERVICES[name]["environment"].items():
+            monkeypatch.setenv(variable, value)
+        settings = read_settings(tmp_path, {})
+        assert f"images:{settings.images_url}" in SERVICES[name]["volumes"]
+        assert SERVICES["kafka"]["ports"][0].startswith(settings.kafka[0])
+        assert radsift(*SERVICES[name]["command"], "--help").returncode == 0
+
+
+def test_compose_publishes_nothing_beyond_loopback():
+    ports = [port for service in SERVICES.values() for port in service.get("ports", ())]
+    assert [port.partition(":")[0] for port in ports] == ["127.0.0.1"] * 2
+
+
+def test_the_image_is_built_from_every_source_folder():
+    lines = re.findall(r"^COPY (.*) \S+$", (ROOT / "deploy" / "Dockerfile").read_text(), re.M)
+    copied = set(" ".join(lines).split())
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    assert set(project["tool"]["setuptools"]["package-dir"].values()) < copied
+    assert all((ROOT / name).exists() for name in copied)

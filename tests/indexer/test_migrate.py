@@ -1,0 +1,36 @@
+from radsift.api import open_archive
+from radsift.indexer.models import SHIPPED_NAME
+from radsift.search.generations import live
+from tests.clusters import cluster_settings, configured
+from tests.processes import radsift_json
+from tests.samples import source_ids, write_lesions, write_mixed
+
+
+def everything(archive):
+    entries = [entry for batch in live(archive.store).scan() for entry in batch]
+    images = [archive.images.get(r.image.sha256) for r in archive.export() if r.image]
+    status = archive.status()
+    return entries, images, archive.failures(), status.model, source_ids(archive.search(like="a"))
+
+
+def test_one_command_moves_everything_to_the_cluster(archive, tmp_path):
+    sources, lesions = write_mixed(tmp_path / "in"), write_lesions(tmp_path / "clinical", [{}])
+    (sources / "bad.png").write_text("no")
+    archive.ingest(sources, lesions)
+    archive.models.install(archive.models.load(SHIPPED_NAME))
+    archive.reindex()
+    archive.correct("a", modality="pet")
+    archive.delete(archive.record("b").id)
+    before = everything(archive)
+    with cluster_settings("elasticsearch", tmp_path / "shared") as settings:
+        configured(archive.folder, settings)
+        for _ in range(2):
+            assert radsift_json("migrate", "--data", archive.folder) == {"records": 9, "failed": 0}
+        with open_archive(configured(tmp_path / "another machine", settings)) as moved:
+            assert moved.status().deployment == "cluster"
+            assert everything(moved) == before
+            moved.reindex()
+            assert moved.record("a").modality == "pet"
+        with open_archive(archive.folder) as producer:
+            assert producer.ingest(lesions).unchanged == 1
+    assert everything(archive) == before
