@@ -1,0 +1,19 @@
+# From the project's root: docker build -f deploy/Dockerfile -t radsift .
+FROM python:3.11-slim
+
+WORKDIR /src
+COPY pyproject.toml constraints.txt README.md ./
+COPY api api
+COPY classifiers classifiers
+COPY indexer indexer
+COPY search search
+RUN pip install --no-cache-dir -c constraints.txt ".[s3]" \
+    && rm -r /src \
+    && useradd --create-home --uid 1000 radsift \
+    && install -d -o radsift /data /images
+
+USER radsift
+WORKDIR /data
+ENV RADSIFT_DATA=/data
+ENTRYPOINT ["radsift"]
+CMD ["serve"]
