@@ -56,6 +56,7 @@ class Engine:
         number = read_state(self._store).live
         generation = self._store.generation(number)
         criteria = Criteria(parse_words(query.q), query.filters(), query.age_range())
+        criteria = _with_stored_spellings(generation, criteria)
         example = None
         if embed:
             example = embed(next(iter(self._vectors(number).versions()), None))
@@ -162,6 +163,17 @@ def _nearest(
         checked, candidates = candidates, candidates * 4
     # A write between two rounds can move a record into both.
     return list(dict(kept).items())[:count]
+
+
+def _with_stored_spellings(generation: Generation, criteria: Criteria) -> Criteria:
+    """A journal typed as no record spells it stands for those that differ only in letter case."""
+    if not (typed := criteria.filters.get("journal")):
+        return criteria
+    if all(_ids(generation, Criteria(filters={"journal": [name]}), 1) for name in typed):
+        return criteria
+    stored = generation.match(Criteria(), 0, 0, ["journal"]).facets["journal"]
+    unknown = {name.casefold() for name in typed if name not in stored}
+    return _also(criteria, journal=[*typed, *(s for s in stored if s.casefold() in unknown)])
 
 
 def _also(criteria: Criteria, **filters: list[str]) -> Criteria:

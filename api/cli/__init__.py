@@ -1,5 +1,6 @@
 """The `radsift` command. Commands import what they need when run, which keeps `--help` quick."""
 
+import io
 import sys
 
 import typer
@@ -39,6 +40,8 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except RadsiftError as error:

@@ -66,8 +66,8 @@ def text_cell(row: Row, column: str) -> str | None:
     value = row.cells.get(column)
     if isinstance(value, list | dict):
         raise InputError(f"{column} must be text or a number")
-    # Tables with gaps are often saved with their whole numbers as 12.0, and their gaps as NaN.
-    if value is None or value != value:
+    # Tables with gaps are often saved with their whole numbers as 12.0.
+    if value is None:
         return None
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
     return text.replace("\r\n", "\n")

@@ -115,7 +115,9 @@ def _row(number: int, pairs: list[tuple[str, Any]], text: str) -> Row:
     problem = _NOT_UTF8 if _UNDECODED.search(text) else None
     for name, raw in pairs:
         column, value = _column(name), raw.strip() if isinstance(raw, str) else raw
-        if column and value not in (None, "") and cells.setdefault(column, value) != value:
+        # A table with gaps is often saved with NaN in them, which alone differs from itself.
+        is_filled = column and value not in (None, "") and value == value
+        if is_filled and cells.setdefault(column, value) != value:
             problem = problem or f"two columns are named {column!r}"
     return Row(number, cells, problem)
 

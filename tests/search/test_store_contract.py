@@ -212,3 +212,9 @@ def test_generations_are_separate(store):
     store.drop_generation(2)
     store.create_generation(2)
     assert store.generation(2).entries([id_of("a")]) == {}
+
+
+def test_a_journal_is_found_in_any_letter_case(store):
+    engine = filled(store, [entry(n, journal=n) for n in ("PLOS ONE", "PLoS ONE", "Thorax")])
+    totals = [engine.search(Query(journal=name)).total for name in ("PLoS ONE", "plos one", "x")]
+    assert totals == [1, 2, 0]

@@ -60,7 +60,9 @@ def test_any_caption_survives_a_spreadsheet(tmp_path_factory, caption, separator
     ],
 )
 def test_a_bad_row_is_named_and_the_rest_go_on(archive, tmp_path, row, cause):
-    tally = archive.ingest(write_manifest(tmp_path / "in", [{"id": "good"}, row, {"id": "last"}]))
+    tally = archive.ingest(
+        write_manifest(tmp_path / "in", [{"id": "good", "age": float("nan")}, row, {"id": "last"}])
+    )
     [failure] = archive.failures()
     assert (tally.failed, failure.part, set(by_source_id(archive))) == (
         1,
