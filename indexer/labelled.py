@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 from pydantic import TypeAdapter, ValidationError
 
 from radsift.classifiers.errors import InputError, RadsiftError
@@ -14,8 +15,8 @@ from radsift.classifiers.modality.evaluation import report
 from radsift.classifiers.modality.fitting import Example, cast_ballots
 from radsift.classifiers.modality.members import PictureFeatures, picture_features
 from radsift.classifiers.modality.model import ModalityModel
-from radsift.classifiers.modality.network import SIDE_PX, TRAINING_SIDE_PX
-from radsift.indexer.pictures import open_picture, read_image_file, square_pixels
+from radsift.classifiers.modality.network import TRAINING_SIDE_PX
+from radsift.indexer.pictures import network_view, open_picture, read_image_file, square_pixels
 from radsift.indexer.readers.manifest import describe_row, name_cell, named_file, text_cell
 from radsift.indexer.readers.tables import Row, read_rows
 from radsift.search.failures import Failure
@@ -62,7 +63,7 @@ def evaluate(model: ModalityModel, figures: LabelledFigures) -> dict[str, Any]:
     cast = cast_ballots(model.weights, examples, [figures.pictures[row] for row in rows])
     labels = np.array([example.label for example in examples])
     return {
-        **report(cast, labels, [model.vote_weights] * len(rows)),
+        **report(cast, labels, [model.vote_weights] * len(rows), model.default_vote),
         "held_out": not seen.all(),
         "seen_in_training": int(seen.sum()),
         "out_of_fold_at_training": model.report if seen.all() else {},
@@ -85,18 +86,24 @@ def rebuild(
             f"Rebuilding the network needs {error.name}: install Radsift with its `train` extra."
         ) from error
 
-    def square(row: int, side_px: int = SIDE_PX) -> np.ndarray:
-        return square_pixels(open_picture(read_image_file(figures.files[row])), side_px)
+    def picture(row: int) -> Image.Image:
+        return open_picture(read_image_file(figures.files[row]))
 
     def networks(labels: np.ndarray, folds: np.ndarray) -> tuple[Path, list[Path]]:
-        pixels = np.stack([square(row, TRAINING_SIDE_PX) for row in range(len(labels))])
+        pixels = np.stack([square_pixels(picture(r), TRAINING_SIDE_PX) for r in range(len(labels))])
         return train_networks(pixels, labels, folds, work, epochs=epochs, on_progress=on_progress)
 
     unlabelled = [
         (name_cell(row, "article") or "", text_cell(row, "caption") or "")
         for row in (_rows(captions, "caption") if captions else ())
     ]
-    return training.rebuild(figures.examples, square, unlabelled, networks, unseen_sources)
+    return training.rebuild(
+        figures.examples,
+        lambda row: network_view(picture(row)),
+        unlabelled,
+        networks,
+        unseen_sources,
+    )
 
 
 def _rows(table: Path, required: str = "image") -> Iterator[Row]:
@@ -118,7 +125,7 @@ def _add(figures: LabelledFigures, manifest: Path, row: Row, model: ModalityMode
     try:
         label = MODALITIES.index(_MODALITY.validate_python(written))
         data = read_image_file(file)
-        pixels = square_pixels(open_picture(data), SIDE_PX)
+        pixels = network_view(open_picture(data))
     except ValidationError:
         raise InputError(f"{written!r} is not one of {', '.join(MODALITIES)}") from None
     except InputError as error:

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from radsift.classifiers.errors import InputError
+from radsift.classifiers.modality.network import SIDE_PX, VIEWED_FRACTION
 
 MAX_PIXELS = 80_000_000
 MAX_FILE_BYTES = 256 << 20
@@ -63,10 +64,17 @@ def flatten(picture: Image.Image, at_least_px: int) -> Image.Image:
     return picture if picture.mode in ("L", "RGB") else picture.convert("RGB")
 
 
-def square_pixels(picture: Image.Image, side_px: int) -> np.ndarray:
-    """The whole picture stretched to a square, as uint8 (row, column, RGB)."""
-    square = flatten(picture, side_px).resize((side_px, side_px), Image.Resampling.BILINEAR)
+def square_pixels(picture: Image.Image, side_px: int, fraction: float = 1) -> np.ndarray:
+    """The middle `fraction` of each side, stretched to a square, as uint8 (row, column, RGB)."""
+    picture, edge = flatten(picture, side_px), (1 - fraction) / 2
+    width, height = picture.size
+    box = (width * edge, height * edge, width * (1 - edge), height * (1 - edge))
+    square = picture.resize((side_px, side_px), Image.Resampling.BILINEAR, box)
     return np.asarray(square.convert("RGB"))
+
+
+def network_view(picture: Image.Image) -> np.ndarray:
+    return square_pixels(picture, SIDE_PX, VIEWED_FRACTION)
 
 
 def rendition(data: bytes, longest_px: int) -> bytes:

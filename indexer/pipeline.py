@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -13,14 +14,13 @@ from radsift.classifiers.errors import InputError
 from radsift.classifiers.modality import MODALITIES
 from radsift.classifiers.modality.members import Appearance
 from radsift.classifiers.modality.model import ModalityModel
-from radsift.classifiers.modality.network import SIDE_PX
 from radsift.indexer.items import Item, Staged
-from radsift.indexer.pictures import open_picture, read_image_file, square_pixels
+from radsift.indexer.pictures import network_view, open_picture, read_image_file
 from radsift.search.failures import Failure
 from radsift.search.images import Images, ImageWriter, content_hash
 from radsift.search.labels import labelled
 from radsift.search.licences import is_reusable
-from radsift.search.record import Panel, Record, StoredImage
+from radsift.search.record import ModalityName, Panel, Record, StoredImage
 from radsift.search.store import Entry
 
 
@@ -63,7 +63,7 @@ def is_current(record: Record, versions: dict[str, str]) -> bool:
 
 def embed(data: bytes, model: ModalityModel) -> bytes:
     """The vector of an image that is not to be stored."""
-    return _stored_vector(model.look(square_pixels(open_picture(data), SIDE_PX)))
+    return _stored_vector(model.look(network_view(open_picture(data))))
 
 
 class _Batch:
@@ -80,7 +80,7 @@ class _Batch:
         if known and before and sha256 == (before.image and before.image.sha256):
             if (
                 is_current(before, self._model.versions)
-                and before.description() == item.description
+                and before.described() == item.description.described()
             ):
                 self._keep(sha256, data)
                 return known
@@ -113,26 +113,26 @@ class _Batch:
         with self.done.timing("decode"):
             picture = open_picture(data)
             media_type = picture.get_format_mimetype() or "application/octet-stream"
-            pixels = square_pixels(picture, SIDE_PX)
+            pixels = network_view(picture)
         with self.done.timing("image"):
             seen = self._model.look(pixels) if _is_figure(item) else None
         return StoredImage(sha256=sha256, media_type=media_type), seen
 
     def _assemble(self, item: Item, image: StoredImage | None, seen: Appearance | None) -> Entry:
-        described, prediction, stages = item.description, None, list[str]()
+        given, prediction, stages = item.description, None, list[str]()
         if _is_figure(item):
-            prediction = self._model.predict(described.caption, described.title or "", seen)
+            prediction = self._model.predict(given.caption, given.title or "", seen)
             stages = list(self._model.versions) if seen else ["modality-text"]
-        record = Record.model_construct(
-            **vars(described),
+        record = Record(
+            **given.described(),
             id=item.id,
             source=item.source,
-            reusable=is_reusable(described.licence),
+            reusable=is_reusable(given.licence),
             image=image,
             image_missing=image is None,
             panels=(Panel.model_validate({"modality": prediction and prediction.modality}),),
             modality_confidence=round(prediction.confidence, 3) if prediction else None,
-            modality_votes=prediction.votes if prediction else {},
+            modality_votes=cast(dict[str, ModalityName], prediction.votes if prediction else {}),
             models={stage: self._model.versions[stage] for stage in stages},
         )
         return Entry(

@@ -170,7 +170,7 @@ def _item(entry: Entry) -> Item:
     record = entry.record
     assert record
     image = Staged(record.image.sha256) if record.image else None
-    return Item(record.id, record.source, record.description(), image, _PLACE, record.id)
+    return Item(record.id, record.source, record, image, _PLACE, record.id)
 
 
 def _correction(entry: Entry) -> str | None:

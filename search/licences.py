@@ -1,6 +1,7 @@
 """One spelling for each Creative Commons licence, from its link, its code or its full name."""
 
 import re
+from functools import lru_cache
 
 _LINK = re.compile(r"creativecommons\.org/(?:licenses|publicdomain)/([a-z-]+)(?:/(\d\.\d))?", re.I)
 _CODE = re.compile(r"cc[ _-]*(0|zero|by(?:[ _-]*(?:nc|nd|sa))*)(?:[ _-]+(\d(?:\.\d)?))?", re.I)
@@ -13,6 +14,7 @@ _CONDITIONS = {
 _PUBLIC_DOMAIN = "Public domain"
 
 
+@lru_cache(maxsize=1_000)
 def tidy_licence(name: str) -> str:
     """`cc-by-nc 4` becomes `CC BY-NC 4.0`. Anything unfamiliar is kept as it was written."""
     found = _CODE.fullmatch(name) or _LINK.search(name)

@@ -1,7 +1,7 @@
 """The record: what a search returns, and what an export holds."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat
 
@@ -98,10 +98,13 @@ class Description(Frozen):
     spacing_mm: Spacing | None = Field(default=None, description="Between rows, then columns")
     rescale_intercept: float | None = Field(default=None, description="Add it to a pixel for HU")
 
-    def description(self) -> "Description":
+    def described(self) -> dict[str, Any]:
         """These fields alone, without those of a subclass."""
-        fields = {name: getattr(self, name) for name in Description.model_fields}
-        return Description.model_construct(**fields)
+        values = vars(self)
+        return {name: values[name] for name in _DESCRIBED}
+
+
+_DESCRIBED = tuple(Description.model_fields)
 
 
 class StoredImage(Frozen):

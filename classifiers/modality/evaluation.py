@@ -11,32 +11,40 @@ from sklearn import metrics
 
 from radsift.classifiers.modality import MEMBERS, MODALITIES, UNSURE_BELOW
 from radsift.classifiers.modality.fitting import only_kinds
-from radsift.classifiers.modality.model import DEFAULT_VOTE
-from radsift.classifiers.modality.votes import VOTES, VoteWeights, has_voted, vote
+from radsift.classifiers.modality.votes import VOTES, VoteWeights, decide, has_voted, vote
 
 _ABSTAINED = -1
 
 
-def report(cast: np.ndarray, labels: np.ndarray, weights: Sequence[VoteWeights]) -> dict[str, Any]:
+def best_vote(cast: np.ndarray, labels: np.ndarray, weights: Sequence[VoteWeights]) -> str:
+    """The vote with the fewest errors, with captions and without. A tie goes to the calibrated."""
+
+    def errors(name: str) -> int:
+        votes = (_voted(name, ballots, weights) for ballots in (cast, only_kinds(cast, ["visual"])))
+        return sum((shares.argmax(axis=1) != labels).sum() for shares in votes)
+
+    return min(reversed(VOTES), key=errors)
+
+
+def report(
+    cast: np.ndarray, labels: np.ndarray, weights: Sequence[VoteWeights], default: str
+) -> dict[str, Any]:
     """Results as JSON data, for ballots `cast` that are combined by each row's own `weights`."""
-
-    def voted(name: str, ballots: np.ndarray) -> np.ndarray:
-        return np.array([vote(name, row, w) for row, w in zip(ballots, weights, strict=True)])
-
-    by_vote = {name: voted(name, cast) for name in VOTES}
-    by_picture = voted(DEFAULT_VOTE, only_kinds(cast, ["visual"]))
+    by_vote = {name: _voted(name, cast, weights) for name in VOTES}
+    by_picture = _voted(default, only_kinds(cast, ["visual"]), weights)
     classifiers = [
         *(_row(kind, name, cast[:, m], labels) for m, (name, kind) in enumerate(MEMBERS.items())),
         *(_row("ensemble", f"{name} vote", by_vote[name], labels) for name in VOTES),
-        _row("ensemble", f"{DEFAULT_VOTE} vote, no caption", by_picture, labels),
+        _row("ensemble", f"{default} vote, no caption", by_picture, labels),
     ]
-    default = by_vote[DEFAULT_VOTE]
-    wrong, unsure = default.argmax(axis=1) != labels, default.max(axis=1) < UNSURE_BELOW
+    decided = [decide(default, row, w) for row, w in zip(cast, weights, strict=True)]
+    choices, confidences = map(np.array, zip(*decided, strict=True))
+    wrong, unsure = choices != labels, confidences < UNSURE_BELOW
     return {
         "figures": len(labels),
-        "default": f"{DEFAULT_VOTE} vote",
+        "default": f"{default} vote",
         "accuracy": float(1 - wrong.mean()),
-        "macro_f": _macro_f(default.argmax(axis=1), labels),
+        "macro_f": _macro_f(choices, labels),
         "unsure": int(unsure.sum()),
         "wrong": int(wrong.sum()),
         "wrong_and_unsure": int((wrong & unsure).sum()),
@@ -60,6 +68,10 @@ def draw_confusion(confusion: list[list[int]], title: str, path: Path) -> None:
     axes.set_yticks(range(len(MODALITIES)), MODALITIES)
     axes.set(xlabel="Reference standard", ylabel="Predicted", title=title)
     figure.savefig(path)
+
+
+def _voted(name: str, cast: np.ndarray, weights: Sequence[VoteWeights]) -> np.ndarray:
+    return np.array([vote(name, row, w) for row, w in zip(cast, weights, strict=True)])
 
 
 def _row(kind: str, name: str, scores: np.ndarray, labels: np.ndarray) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from radsift.classifiers.modality.words import BUCKETS, bucket_value, word_bucke
 
 _PENALTY = {"text": 0.1, "descriptors": 0.02, "cnn": 0.1, "mixed": 0.1}
 _WEAK_PENALTY = 0.1
-_SHARED_VOTE_PENALTY, _CLASS_VOTE_PENALTY, _INTERCEPT_PENALTY = 3.0, 30.0, 1.0
+_SHARED_VOTE_PENALTY, _CLASS_VOTE_PENALTY, _INTERCEPT_PENALTY = 3.0, 100.0, 10.0
 
 
 @dataclass(frozen=True)

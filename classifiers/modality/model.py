@@ -14,11 +14,10 @@ from radsift.classifiers.errors import RadsiftError
 from radsift.classifiers.modality import MEMBERS, MODALITIES, members, rules
 from radsift.classifiers.modality.members import INPUTS, Appearance, Weights
 from radsift.classifiers.modality.network import Network
-from radsift.classifiers.modality.votes import VoteWeights, has_voted, vote
+from radsift.classifiers.modality.votes import VoteWeights, decide, has_voted
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "shipped"
-DEFAULT_VOTE = "calibrated"
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class ModalityModel:
     vote_weights: VoteWeights
     trained_on: np.ndarray  # Hashes of the articles and pictures whose labels it has seen.
     report: dict[str, Any]  # Its out-of-fold results when it was trained.
+    default_vote: str = "calibrated"
 
     @cached_property
     def network(self) -> Network:
@@ -46,11 +46,12 @@ class ModalityModel:
         network = _digest(self.network_file.read_bytes())
         by_image = [self.weights[member].tobytes() for member in ("descriptors", "cnn")]
         by_text = [self.weights[member].tobytes() for member in ("text", "mixed")]
-        patterns = (rules.NAMES.pattern + rules.SIGNS.pattern).encode()
+        by_text += [array.tobytes() for array in vars(self.vote_weights).values()]
+        choices = (rules.NAMES.pattern + rules.SIGNS.pattern + self.default_vote).encode()
         return {
             "embedding": network,
             "modality-image": _digest(network.encode(), *by_image),
-            "modality-text": _digest(patterns, *by_text, self.vote_weights.calibration.tobytes()),
+            "modality-text": _digest(choices, *by_text),
         }
 
     def look(self, pixels: np.ndarray) -> Appearance:
@@ -64,8 +65,8 @@ class ModalityModel:
         votes = {member: MODALITIES[choice] for member, choice, voted in cast if voted}
         if not votes:
             return None
-        probabilities = vote(DEFAULT_VOTE, ballots, self.vote_weights)
-        return Prediction(MODALITIES[probabilities.argmax()], float(probabilities.max()), votes)
+        choice, confidence = decide(self.default_vote, ballots, self.vote_weights)
+        return Prediction(MODALITIES[choice], confidence, votes)
 
 
 def save_model(model: ModalityModel, folder: Path) -> None:
@@ -74,7 +75,7 @@ def save_model(model: ModalityModel, folder: Path) -> None:
     arrays: dict[str, Any] = {name: w.astype(np.float16) for name, w in model.weights.items()}
     arrays |= vars(model.vote_weights) | {"trained_on": model.trained_on}
     np.savez_compressed(folder / "weights.npz", **arrays)
-    description = {"format": FORMAT, "report": model.report}
+    description = {"format": FORMAT, "default_vote": model.default_vote, "report": model.report}
     (folder / "model.json").write_text(json.dumps(description) + "\n")
 
 
@@ -89,6 +90,7 @@ def load_model(folder: Path = SHIPPED) -> ModalityModel:
             VoteWeights(arrays["accuracy"], arrays["calibration"]),
             arrays["trained_on"],
             description["report"],
+            description["default_vote"],
         )
 
 

@@ -7,6 +7,8 @@ import onnxruntime
 
 SIDE_PX = 192
 TRAINING_SIDE_PX = 256  # Larger, so that a random crop is seldom enlarged.
+# The middle of a figure, without its frame: as large as the crops that the network learns from.
+VIEWED_FRACTION = 0.88
 FEATURES = 1280
 EMBEDDING_DIMENSIONS = 128
 

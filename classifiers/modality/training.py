@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from radsift.classifiers.errors import RadsiftError
 from radsift.classifiers.modality import MEMBERS, MODALITIES
-from radsift.classifiers.modality.evaluation import report
+from radsift.classifiers.modality.evaluation import best_vote, report
 from radsift.classifiers.modality.fitting import (
     Example,
     blank_vote_weights,
@@ -108,11 +108,24 @@ def _fitted(
         return model
     cast = _out_of_fold(start.weights, examples, folds, pictures_by_fold)[tested]
     examples = _chosen(examples, tested)
-    return replace(
-        model,
-        vote_weights=fit_votes(start.vote_weights, cast, np.array([e.label for e in examples])),
-        report=_reports(start.vote_weights, examples, cast, folds[tested], unseen_sources),
-    )
+    labels = np.array([example.label for example in examples])
+    # A source is hardest when all of it is unseen, which would teach the votes undue distrust.
+    typical = np.array([example.source not in unseen_sources for example in examples])
+    folds = folds[tested]
+
+    def votes_from(rows: np.ndarray) -> VoteWeights:
+        return fit_votes(start.vote_weights, cast[rows & typical], labels[rows & typical])
+
+    # For the report, the votes too are fitted without the fold that they are tested on.
+    without = {fold: votes_from(folds != fold) for fold in set(folds)}
+    weights = [without[fold] for fold in folds]
+    default = best_vote(cast, labels, weights)
+    reports = {
+        name: report(cast[rows], labels[rows], _chosen(weights, rows), default)
+        for name, rows in _reported_rows(examples, unseen_sources).items()
+        if rows.any()
+    }
+    return replace(model, vote_weights=votes_from(typical), report=reports, default_vote=default)
 
 
 def _out_of_fold(
@@ -129,26 +142,14 @@ def _out_of_fold(
     return cast
 
 
-def _reports(
-    start: VoteWeights,
-    examples: Sequence[Example],
-    cast: np.ndarray,
-    folds: np.ndarray,
-    unseen_sources: Sequence[str],
-) -> dict[str, Any]:
-    """Results in which the votes, too, were fitted without the fold that they are tested on."""
-    labels = np.array([example.label for example in examples])
-    fitted = {f: fit_votes(start, cast[folds != f], labels[folds != f]) for f in set(folds)}
-    weights = [fitted[fold] for fold in folds]
+def _reported_rows(
+    examples: Sequence[Example], unseen_sources: Sequence[str]
+) -> dict[str, np.ndarray]:
     sampled = np.array([example.sample == RANDOM_SAMPLE for example in examples])
     parts = {RANDOM_SAMPLE: sampled} if sampled.any() else {"all figures": ~sampled}
     for source in unseen_sources:
         parts[f"unseen source {source}"] = np.array([e.source == source for e in examples])
-    return {
-        name: report(cast[rows], labels[rows], _chosen(weights, rows))
-        for name, rows in parts.items()
-        if rows.any()
-    }
+    return parts
 
 
 def _require_articles(articles: Sequence[str]) -> None:

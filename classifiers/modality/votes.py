@@ -18,7 +18,7 @@ CASES = (("text",), ("visual",), ("text", "visual", "mixed"))
 
 _TEXT, _CNN = list(MEMBERS).index("text"), list(MEMBERS).index("cnn")
 _RULES = list(MEMBERS).index("rules")
-_LEAST_PROBABILITY = 1e-3
+_LEAST_PROBABILITY = 3e-3
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,13 @@ def vote(name: str, ballots: np.ndarray, weights: VoteWeights) -> np.ndarray:
     # The paper leaves ties open. Here the surer side takes them.
     tally = (choices * worth[:, None] + 1e-6 * ballots).sum(axis=-2)
     return tally / np.maximum(tally.sum(axis=-1, keepdims=True), 1e-12)
+
+
+def decide(name: str, ballots: np.ndarray, weights: VoteWeights) -> tuple[int, float]:
+    """One figure's modality by the named vote, and the calibrated probability that it is right."""
+    calibrated = vote("calibrated", ballots, weights)
+    choice = (calibrated if name == "calibrated" else vote(name, ballots, weights)).argmax()
+    return int(choice), float(calibrated[choice])
 
 
 def has_voted(ballots: np.ndarray) -> np.ndarray:

@@ -107,7 +107,9 @@ def encode(change: Document | Deletion, key_id: str | None) -> bytes:
         message |= {"type": "lesion", "source": item.source, "key_id": key_id}
         message["lesion"] = lesion | _image_field(item)
     else:
-        figures = [{**vars(i.description), **_image_field(i), "id": i.id} for i in change.items]
+        figures = [
+            {**i.description.described(), **_image_field(i), "id": i.id} for i in change.items
+        ]
         message |= {"type": "figures", "figures": figures}
         if change.article_names:
             message["article"] = {"names": change.article_names, "edition": change.edition}
@@ -160,7 +162,7 @@ def _item(figure: _Figure, source: str, place: str, roots: Sequence[Path]) -> It
     elif figure.image:
         image = _under_roots(figure.image.path, roots)
     id_ = figure.id or record_id(source, figure.source_id)
-    return Item(id_, source, figure.description(), image, place, figure.source_id)
+    return Item(id_, source, figure, image, place, figure.source_id)
 
 
 def _under_roots(path: str, roots: Sequence[Path]) -> Path:

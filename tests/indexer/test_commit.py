@@ -12,7 +12,7 @@ def article(version, names):
     entries = [
         entry(name, caption="same" if name == "a" else f"v{version}") for name in sorted(names)
     ]
-    items = tuple(Item(e.id, "test", e.record.description(), None, "place") for e in entries)
+    items = tuple(Item(e.id, "test", e.record, None, "place") for e in entries)
     return Document(items, ("PMC1",), 1, version), entries
 
 

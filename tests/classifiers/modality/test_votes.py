@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from radsift.classifiers.modality.evaluation import report
+from radsift.classifiers.modality.evaluation import best_vote, report
 from radsift.classifiers.modality.fitting import blank_vote_weights, fit_votes
 from radsift.classifiers.modality.folds import article_folds, network_folds
 from radsift.classifiers.modality.votes import VOTES, vote
@@ -58,6 +58,12 @@ def test_fitted_weights_are_accuracies_and_fitted_confidence_is_calibrated():
     assert probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.03)
 
 
+def test_the_default_is_the_vote_with_the_fewest_errors():
+    weights = replace(WEIGHTS, accuracy=np.array([0.1, 0.1, 0.1, 0.9, 0.1]))
+    assert best_vote(np.array([ballots(0, 0, 0, 1, 0)]), np.array([1]), [weights]) == "weighted"
+    assert best_vote(np.array([ballots(1, 1, 1, 1, 1)]), np.array([1]), [weights]) == "calibrated"
+
+
 def test_the_tables_reproduce_the_papers_arithmetic():
     """GoldMiner's row and the weighted vote's interval, from the paper's own counts."""
     rules = [0] * 3747 + [1] * (4363 - 3747) + [None] * (5000 - 4363)
@@ -65,7 +71,7 @@ def test_the_tables_reproduce_the_papers_arithmetic():
     cast = np.array(
         [ballots(rule, *[other] * 4) for rule, other in zip(rules, others, strict=True)]
     )
-    found = report(cast, np.zeros(5000, int), [WEIGHTS] * 5000)
+    found = report(cast, np.zeros(5000, int), [WEIGHTS] * 5000, "weighted")
     rows = {row["name"]: row for row in found["classifiers"]}
     goldminer = [round(rows["rules"][key]["value"], 3) for key in ("precision", "recall", "f")]
     assert goldminer == [0.859, 0.749, 0.800]

@@ -26,7 +26,7 @@ def write_bulk_version(root, version, figures, **metadata):
 def test_the_citation_and_the_citing_paragraphs_are_kept(archive, tmp_path):
     body = f'<p>See <xref rid="f1 f2">both</xref>.{fig("f1", "One")}</p><p>Unrelated.</p>'
     record = read(archive, tmp_path, jats(body, meta=BY, floats=fig("f2", "Two")), ["f1.jpg"])["f2"]
-    assert record.description().model_dump(exclude_defaults=True) == {
+    assert record.model_dump(include=set(record.described()), exclude_defaults=True) == {
         "source_id": "f2", "label": "Figure f2", "caption": "Two", "mentions": ("See both.",),
         "title": "A study", "authors": ("First Author",), "journal": "Example Radiology",
         "year": 2021, "article": "PMC77", "doi": "10.1000/Example", "pmid": "55", "pmcid": "PMC77",
