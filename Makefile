@@ -45,5 +45,6 @@ $(TOOLS): $(RUNTIME)
 
 $(LINKED): $(RUNTIME)
 	$(PIP) --no-deps -e . --config-settings editable_mode=strict
+	$(BIN)/python -m compileall -q build
 	rm -f $(VENV)/.linked-*
 	touch $@

@@ -178,7 +178,7 @@ class Archive:
 
         cached = self.folder / "renditions" / str(longest_px) / sha256[:2] / sha256
         if not cached.exists() or not cached.stat().st_size:
-            write_whole(cached, rendition(self.images.get(sha256), longest_px))
+            write_whole({cached: rendition(self.images.get(sha256), longest_px)})
         return cached.read_bytes()
 
     @cached_property

@@ -52,7 +52,7 @@ class Models:
         if not (folder / "complete").exists():
             for file, sha256 in self.trained()[name].files.items():
                 try:
-                    write_whole(folder / Path(file).name, self.images.get(sha256), durably=True)
+                    write_whole({folder / Path(file).name: self.images.get(sha256)}, durably=True)
                 except FileNotFoundError:
                     raise UnavailableError(f"The image store lacks model {name}.") from None
             (folder / "complete").touch()

@@ -48,10 +48,12 @@ def read_image_file(path: Path) -> bytes:
 def flatten(picture: Image.Image, at_least_px: int) -> Image.Image:
     """Decode to upright 8-bit grey or RGB on white paper.
 
-    A JPEG is decoded at the smallest scale that keeps both sides `at_least_px` long.
+    A JPEG is decoded at the smallest scale that keeps its longer side `at_least_px` long.
     """
     try:
-        picture.draft(None, (at_least_px, at_least_px))
+        picture.draft(
+            None, (at_least_px, 1) if picture.width > picture.height else (1, at_least_px)
+        )
         picture.load()
         ImageOps.exif_transpose(picture, in_place=True)
     except Exception as error:
@@ -66,7 +68,7 @@ def flatten(picture: Image.Image, at_least_px: int) -> Image.Image:
 
 def square_pixels(picture: Image.Image, side_px: int, fraction: float = 1) -> np.ndarray:
     """The middle `fraction` of each side, stretched to a square, as uint8 (row, column, RGB)."""
-    picture, edge = flatten(picture, side_px), (1 - fraction) / 2
+    picture, edge = flatten(picture, side_px * 5 // 4), (1 - fraction) / 2
     width, height = picture.size
     box = (width * edge, height * edge, width * (1 - edge), height * (1 - edge))
     square = picture.resize((side_px, side_px), Image.Resampling.BILINEAR, box)

@@ -2,26 +2,28 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
 from radsift.classifiers.errors import InputError
 from radsift.classifiers.modality import MODALITIES
-from radsift.classifiers.modality.members import Appearance
-from radsift.classifiers.modality.model import ModalityModel
+from radsift.classifiers.modality.members import Appearance, Clues
+from radsift.classifiers.modality.model import ModalityModel, Prediction
 from radsift.indexer.items import Item, Staged
 from radsift.indexer.pictures import network_view, open_picture, read_image_file
 from radsift.search.failures import Failure
 from radsift.search.images import Images, ImageWriter, content_hash
 from radsift.search.labels import labelled
 from radsift.search.licences import is_reusable
-from radsift.search.record import ModalityName, Panel, Record, StoredImage
+from radsift.search.record import Record, StoredImage
 from radsift.search.store import Entry
+
+_ITEMS_AT_ONCE = 128
 
 
 @dataclass
@@ -45,16 +47,33 @@ def process(
 ) -> Processed:
     """Runs only the stages whose input or model differs from the `known` entry's.
 
-    The images are durably stored by the time this returns, so no entry can point at nothing.
+    Each stage runs over many items before the next starts, which keeps its code and weights in
+    the processor's cache. The images are durably stored by the time this returns, so no entry
+    can point at nothing.
     """
-    batch = _Batch(model, images)
-    for item in items:
-        try:
-            batch.done.outcomes.append(batch.entry(item, known.get(item.id)))
-        except InputError as error:
-            batch.done.outcomes.append(item.failure(error))
-    batch.store_images()
-    return batch.done
+    done, stages = Processed(), _Stages(model, images, ImageWriter(images.put))
+
+    def run(name: str, stage: Callable[[_Task], None], tasks: list[_Task]) -> None:
+        with done.timing(name):
+            for task in (task for task in tasks if task.outcome is None):
+                try:
+                    stage(task)
+                except InputError as error:
+                    task.outcome = task.item.failure(error)
+
+    for start in range(0, len(items), _ITEMS_AT_ONCE):
+        tasks = [_Task(item, known.get(item.id)) for item in items[start : start + _ITEMS_AT_ONCE]]
+        run("decode", stages.decode, tasks)
+        # Storing is mostly waiting for a disk or a bucket, so it goes on beside the network.
+        with ThreadPoolExecutor(1) as background:
+            stored = background.submit(stages.writer.flush)
+            run("image", stages.look, tasks)
+            with done.timing("keep"):
+                stored.result()
+        with done.timing("text"):
+            stages.classify([task for task in tasks if task.outcome is None])
+        done.outcomes += [task.outcome for task in tasks if task.outcome is not None]
+    return done
 
 
 def is_current(record: Record, versions: dict[str, str]) -> bool:
@@ -66,82 +85,86 @@ def embed(data: bytes, model: ModalityModel) -> bytes:
     return _stored_vector(model.look(network_view(open_picture(data))))
 
 
-class _Batch:
-    def __init__(self, model: ModalityModel, images: Images) -> None:
-        self.done = Processed()
-        self._model, self._images = model, images
-        self._writer = ImageWriter(images.put)
+@dataclass
+class _Task:
+    """An item on its way through the stages. It skips the rest once it has an outcome."""
 
-    def entry(self, item: Item, known: Entry | None) -> Entry:
-        before = known.record if known else None
-        with self.done.timing("read"):
-            sha256, data = _image_of(item, before)
-        image, seen = None, None
+    item: Item
+    known: Entry | None
+    image: StoredImage | None = None
+    pixels: np.ndarray | None = None
+    seen: Appearance | None = None
+    outcome: Entry | Failure | None = None
+
+
+@dataclass(frozen=True)
+class _Stages:
+    model: ModalityModel
+    images: Images
+    writer: ImageWriter
+
+    def decode(self, task: _Task) -> None:
+        item, known = task.item, task.known
+        before, versions = known.record if known else None, self.model.versions
+        sha256, data = _image_of(item, before)
         if known and before and sha256 == (before.image and before.image.sha256):
-            if (
-                is_current(before, self._model.versions)
-                and before.described() == item.description.described()
+            if is_current(before, versions) and before.described() == item.description.described():
+                task.outcome = known
+            elif (
+                _is_figure(item)
+                and before.models.get("modality-image") == versions["modality-image"]
             ):
-                self._keep(sha256, data)
-                return known
-            by_image = before.models.get("modality-image")
-            if _is_figure(item) and by_image == self._model.versions["modality-image"]:
-                image, seen = before.image, _known_appearance(known)
-        if sha256 and not seen:
-            image, seen = self._look(item, sha256, data)
-        self._keep(sha256, data)
-        with self.done.timing("text"):
-            return self._assemble(item, image, seen)
-
-    def store_images(self) -> None:
-        with self.done.timing("keep"):
-            self._writer.flush()
-
-    def _keep(self, sha256: str | None, data: bytes | None) -> None:
-        """Also for an unchanged image, so that ingesting again mends a damaged image store."""
-        if sha256 and data:
-            self._writer.add(sha256, data)
-
-    def _look(
-        self, item: Item, sha256: str, data: bytes | None
-    ) -> tuple[StoredImage, Appearance | None]:
-        with self.done.timing("read"):
-            try:
-                data = self._images.get(sha256) if data is None else data
-            except FileNotFoundError:
-                raise InputError(f"the image store has no image {sha256}") from None
-        with self.done.timing("decode"):
-            picture = open_picture(data)
+                task.image, task.seen = before.image, _known_appearance(known)
+        if sha256 and not (task.outcome or task.seen):
+            picture = open_picture(self._staged(sha256) if data is None else data)
             media_type = picture.get_format_mimetype() or "application/octet-stream"
-            pixels = network_view(picture)
-        with self.done.timing("image"):
-            seen = self._model.look(pixels) if _is_figure(item) else None
-        return StoredImage(sha256=sha256, media_type=media_type), seen
+            task.image = StoredImage(sha256=sha256, media_type=media_type)
+            task.pixels = network_view(picture)
+        # Also for an unchanged image, so that ingesting again mends a damaged image store.
+        if sha256 and data:
+            self.writer.add(sha256, data)
 
-    def _assemble(self, item: Item, image: StoredImage | None, seen: Appearance | None) -> Entry:
-        given, prediction, stages = item.description, None, list[str]()
-        if _is_figure(item):
-            prediction = self._model.predict(given.caption, given.title or "", seen)
-            stages = list(self._model.versions) if seen else ["modality-text"]
-        record = Record(
-            **given.described(),
-            id=item.id,
-            source=item.source,
-            reusable=is_reusable(given.licence),
-            image=image,
-            image_missing=image is None,
-            panels=(Panel.model_validate({"modality": prediction and prediction.modality}),),
-            modality_confidence=round(prediction.confidence, 3) if prediction else None,
-            modality_votes=cast(dict[str, ModalityName], prediction.votes if prediction else {}),
-            models={stage: self._model.versions[stage] for stage in stages},
-        )
+    def look(self, task: _Task) -> None:
+        if task.pixels is not None and _is_figure(task.item):
+            task.seen = self.model.look(task.pixels)
+
+    def classify(self, tasks: list[_Task]) -> None:
+        clues = [
+            Clues(task.item.description.caption, task.item.description.title or "", task.seen)
+            if _is_figure(task.item)
+            else Clues("", "", None)
+            for task in tasks
+        ]
+        for task, prediction in zip(tasks, self.model.predict(clues), strict=True):
+            task.outcome = self._entry(task, prediction)
+
+    def _entry(self, task: _Task, prediction: Prediction | None) -> Entry:
+        item, given, seen = task.item, task.item.description, task.seen
+        stages = self.model.versions if seen else ["modality-text"] if prediction else []
+        computed = {
+            "id": item.id,
+            "source": item.source,
+            "reusable": is_reusable(given.licence),
+            "image": task.image,
+            "image_missing": task.image is None,
+            "panels": [{"modality": prediction and prediction.modality}],
+            "modality_confidence": round(prediction.confidence, 3) if prediction else None,
+            "modality_votes": prediction.votes if prediction else {},
+            "models": {stage: self.model.versions[stage] for stage in stages},
+        }
         return Entry(
             id=item.id,
             version=0,
-            record=labelled(record, None),
+            record=labelled(Record.model_validate(given.described() | computed), None),
             vectors=_stored_vector(seen) if seen else b"",
             image_ballots=seen.ballots.astype("<f4").tobytes() if seen else b"",
         )
+
+    def _staged(self, sha256: str) -> bytes:
+        try:
+            return self.images.get(sha256)
+        except FileNotFoundError:
+            raise InputError(f"the image store has no image {sha256}") from None
 
 
 def _is_figure(item: Item) -> bool:

@@ -4,6 +4,7 @@ While a generation is being built, every writer writes to it as well (see `write
 versions decide between their entries and these. Running this again resumes it.
 """
 
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -20,6 +21,7 @@ from radsift.search.writing import write_corrected
 _PLACE = "reindex"
 _MOST_PASSES = 5
 _JOB_ENTRIES = 250
+_REFRESH_EVERY_SECONDS = 0.5
 
 
 @dataclass
@@ -123,6 +125,7 @@ class _Build:
         """Bring every entry of the target up to date, and count those that were not."""
         self._source.refresh()
         self._result.total, self._result.seen, written = _count(self._source), 0, 0
+        refreshed = time.monotonic()
         for (entries, seen), processed in self.pool.run(self._jobs()):
             outcomes = iter(processed.outcomes)
             written += len(entries)
@@ -132,6 +135,10 @@ class _Build:
             if read_state(self.store) != self.state:
                 raise RadsiftError("Another reindex has finished or abandoned this generation.")
             write_corrected(self.store, self._target, updated)
+            # Indexing as it goes uses the time in which this process would wait for the pool.
+            if time.monotonic() - refreshed > _REFRESH_EVERY_SECONDS:
+                self._target.refresh()
+                refreshed = time.monotonic()
             self._result.seen += seen
             self.progress(self._result)
         return written

@@ -3,8 +3,8 @@
 import hashlib
 import os
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -12,6 +12,7 @@ from typing import Protocol
 from radsift.classifiers.errors import UnavailableError
 
 _MOST_WAITING_BYTES = 32 << 20
+_MOST_OPEN_FILES = 64
 
 
 class Images(Protocol):
@@ -36,10 +37,12 @@ class LocalImages:
 
     def put(self, files: Sequence[tuple[str, bytes]]) -> None:
         with self._reaching():
-            for sha256, data in files:
-                path = self.folder / relative_path(sha256)
-                if not path.exists() or path.stat().st_size != len(data):
-                    write_whole(path, data, durably=True)
+            paths = ((self.folder / relative_path(sha256), data) for sha256, data in files)
+            due = [
+                (p, data) for p, data in paths if not p.exists() or p.stat().st_size != len(data)
+            ]
+            for start in range(0, len(due), _MOST_OPEN_FILES):
+                write_whole(dict(due[start : start + _MOST_OPEN_FILES]), durably=True)
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
@@ -77,12 +80,21 @@ def relative_path(sha256: str) -> str:
     return f"{sha256[:2]}/{sha256}"
 
 
-def write_whole(path: Path, data: bytes, *, durably: bool = False) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
-    with partial.open("wb") as file:
-        file.write(data)
-        if durably:
+def write_whole(files: Mapping[Path, bytes], *, durably: bool = False) -> None:
+    """Each file gets its name only once it is complete."""
+    suffix = f".{uuid.uuid4().hex}.partial"
+    with ExitStack() as stack:
+        opened = []
+        for path, data in files.items():
+            if not path.parent.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+            opened.append(file := stack.enter_context(Path(f"{path}{suffix}").open("wb")))
+            file.write(data)
             file.flush()
+            if durably and hasattr(os, "posix_fadvise"):
+                # This starts the write to disk, so that the syncs below share their waiting.
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        for file in opened if durably else ():
             os.fsync(file.fileno())
-    partial.replace(path)
+    for path in files:
+        Path(f"{path}{suffix}").replace(path)

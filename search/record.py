@@ -133,6 +133,6 @@ class Record(Description):
     modality_unsure: bool = False
     modality_votes: dict[str, ModalityName] = Field(description="Without members that abstain")
     terms: tuple[str, ...] = ()
-    term_origins: dict[str, Origin] = {}
-    term_scores: dict[str, float] = {}
+    term_origins: dict[str, Origin] = Field(default_factory=dict)
+    term_scores: dict[str, float] = Field(default_factory=dict)
     models: dict[str, str] = Field(description="The version of each model that made the record")

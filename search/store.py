@@ -129,15 +129,14 @@ def models_keyword(versions: Mapping[str, str]) -> str:
 
 
 def keywords(record: Record) -> dict[str, list[str]]:
-    """A record's values for each of KEYWORDS."""
-    special = {
-        "image_missing": str(record.image_missing).lower(),
+    """A record's values for those of KEYWORDS that it has."""
+    values = vars(record) | {
+        "image_missing": "true" if record.image_missing else "false",
         "embedding": embedding_version(record),
         "models": models_keyword(record.models),
     }
-    single = {name: special.get(name, getattr(record, name, None)) for name in KEYWORDS}
-    listed = {name: [] if value is None else [str(value)] for name, value in single.items()}
-    return listed | {"term": list(record.terms)}
+    found = {name: [str(value)] for name in KEYWORDS if (value := values.get(name)) is not None}
+    return found | {"term": list(record.terms)}
 
 
 def browse_order(record: Record) -> int:

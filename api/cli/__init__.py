@@ -1,5 +1,6 @@
 """The `radsift` command. Commands import what they need when run, which keeps `--help` quick."""
 
+import gc
 import io
 import sys
 
@@ -40,6 +41,8 @@ for command in (
 
 
 def main() -> None:
+    # Batches are many small objects with no cycles, which the collector would keep scanning.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

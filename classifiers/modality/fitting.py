@@ -9,13 +9,14 @@ from scipy import optimize, sparse
 from radsift.classifiers.modality import MEMBERS, MODALITIES
 from radsift.classifiers.modality.members import (
     INPUTS,
+    Clues,
     PictureFeatures,
     Weights,
     appearance,
     ballots,
     softmax,
 )
-from radsift.classifiers.modality.rules import NAMES, rule_scores
+from radsift.classifiers.modality.rules import rule_scores, without_names
 from radsift.classifiers.modality.votes import CASES, VoteWeights, evidence, has_voted
 from radsift.classifiers.modality.words import BUCKETS, bucket_value, word_buckets
 
@@ -55,7 +56,7 @@ def weakly_taught(captions: Sequence[str]) -> Weights:
     for caption in captions:
         scores = rule_scores(caption)
         if scores is not None and scores.max() == 1:
-            texts += [(caption, ""), (NAMES.sub(" ", caption), "")]
+            texts += [(caption, ""), (without_names(caption), "")]
             labels += [int(scores.argmax())] * 2
     weights = blank_weights()
     if texts:
@@ -86,12 +87,8 @@ def cast_ballots(
     weights: Weights, examples: Sequence[Example], pictures: Sequence[PictureFeatures]
 ) -> np.ndarray:
     """Ballots as (example, member, modality)."""
-    return np.array(
-        [
-            ballots(weights, example.caption, example.title, appearance(weights, picture))
-            for example, picture in zip(examples, pictures, strict=True)
-        ]
-    )
+    pairs = zip(examples, pictures, strict=True)
+    return ballots(weights, [Clues(e.caption, e.title, appearance(weights, p)) for e, p in pairs])
 
 
 def only_kinds(cast: np.ndarray, kinds: Sequence[str]) -> np.ndarray:

@@ -1,6 +1,8 @@
 """The five members of the ensemble. All but the rules are linear in their own features."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +31,14 @@ class Appearance:
     ballots: np.ndarray  # float32 (descriptors and cnn, modality)
 
 
+class Clues(NamedTuple):
+    """What the members have to go on for one figure."""
+
+    caption: str
+    title: str
+    seen: Appearance | None
+
+
 @dataclass(frozen=True)
 class PictureFeatures:
     descriptors: np.ndarray
@@ -54,25 +64,26 @@ def appearance(weights: Weights, features: PictureFeatures) -> Appearance:
     return Appearance(features.embedding, softmax(np.array(scores, dtype=np.float32)))
 
 
-def ballots(weights: Weights, caption: str, title: str, seen: Appearance | None) -> np.ndarray:
-    """Each member's probabilities, as (member, modality). A row of zeros is an abstention."""
-    cast: dict[str, np.ndarray | None] = {}
-    if seen:
-        cast["descriptors"], cast["cnn"] = seen.ballots
-    if caption:
-        buckets = word_buckets(caption, title)
-
-        def word_scores(member: str) -> np.ndarray:
-            summed = weights[member][buckets].sum(axis=0)
-            return summed * bucket_value(buckets) + weights[member][-1]
-
-        cast["rules"] = rule_scores(caption)
-        cast["text"] = softmax(word_scores("text"))
+def ballots(weights: Weights, figures: Sequence[Clues]) -> np.ndarray:
+    """Probabilities as (figure, member, modality). A row of zeros is an abstention."""
+    cast = np.zeros((len(figures), len(MEMBERS), len(MODALITIES)))
+    # Views of `cast`. `text` and `mixed` hold scores until the softmax below.
+    rules, text, descriptors, cnn, mixed = cast.transpose(1, 0, 2)
+    for row, (caption, title, seen) in enumerate(figures):
         if seen:
-            by_picture = seen.embedding @ weights["mixed"][BUCKETS:-1]
-            cast["mixed"] = softmax(word_scores("mixed") + by_picture)
-    table = np.zeros((len(MEMBERS), len(MODALITIES)))
-    for row, member in enumerate(MEMBERS):
-        if (probabilities := cast.get(member)) is not None:
-            table[row] = probabilities
-    return table
+            descriptors[row], cnn[row] = seen.ballots
+        if not caption:
+            continue
+        if (shares := rule_scores(caption)) is not None:
+            rules[row] = shares
+        buckets = word_buckets(caption, title)
+        values = np.full(len(buckets), bucket_value(buckets), np.float32)
+        text[row] = values @ weights["text"].take(buckets, axis=0)
+        if seen:
+            mixed[row] = values @ weights["mixed"].take(buckets, axis=0)
+            mixed[row] += seen.embedding @ weights["mixed"][BUCKETS:-1]
+    captioned = np.array([bool(figure.caption) for figure in figures], bool)
+    both = captioned & cnn.any(axis=1)
+    text[captioned] = softmax(text[captioned] + weights["text"][-1])
+    mixed[both] = softmax(mixed[both] + weights["mixed"][-1])
+    return cast

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 
 from radsift.classifiers.errors import RadsiftError
 from radsift.classifiers.modality import MEMBERS, MODALITIES, members, rules
-from radsift.classifiers.modality.members import INPUTS, Appearance, Weights
+from radsift.classifiers.modality.members import INPUTS, Appearance, Clues, Weights
 from radsift.classifiers.modality.network import Network
 from radsift.classifiers.modality.votes import VoteWeights, decide, has_voted
 
@@ -58,15 +59,20 @@ class ModalityModel:
         """The image stage, for a uint8 RGB square of the network's `SIDE_PX`."""
         return members.appearance(self.weights, members.picture_features(self.network, pixels))
 
-    def predict(self, caption: str, title: str, seen: Appearance | None) -> Prediction | None:
-        """The text stage and the vote. None when there is neither a caption nor a picture."""
-        ballots = members.ballots(self.weights, caption, title, seen)
-        cast = zip(MEMBERS, ballots.argmax(axis=1), has_voted(ballots), strict=True)
-        votes = {member: MODALITIES[choice] for member, choice, voted in cast if voted}
-        if not votes:
-            return None
-        choice, confidence = decide(self.default_vote, ballots, self.vote_weights)
-        return Prediction(MODALITIES[choice], confidence, votes)
+    def predict(self, figures: Sequence[Clues]) -> list[Prediction | None]:
+        """The text stage and the vote. None for a figure with neither caption nor picture."""
+        ballots = members.ballots(self.weights, figures)
+        choices, confidences = decide(self.default_vote, ballots, self.vote_weights)
+        cast = np.where(has_voted(ballots), ballots.argmax(axis=-1), -1).tolist()
+        votes = [
+            {m: MODALITIES[c] for m, c in zip(MEMBERS, row, strict=True) if c >= 0} for row in cast
+        ]
+        return [
+            Prediction(MODALITIES[choice], confidence, its_votes) if its_votes else None
+            for choice, confidence, its_votes in zip(
+                choices, confidences.tolist(), votes, strict=True
+            )
+        ]
 
 
 def save_model(model: ModalityModel, folder: Path) -> None:

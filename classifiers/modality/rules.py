@@ -12,7 +12,7 @@ _VESSELS = r"(?:[- ]\w+)?[- ]?(?:\w*angiogra|venogra|arteriogra|urogra|myelogra|
 # Names of a technique. At one place in the text the first modality listed wins, and takes the
 # words that follow it: "PET/CT" is not also CT, and "CT angiogram" is not also a radiograph.
 _NAMES = {
-    "pet": rf"(?:ct[-/ ]+)?(?:(?-i:\w*PET)|pet(?=[-/ ]+(?:ct|scan))|positron[- ]emission"
+    "pet": rf"(?:ct[-/ ]+)?(?:\w*PET|pet(?=[-/ ]+(?:ct|scan))|positron[- ]emission"
     rf"(?: computed)?(?: tomograph\w*)?)\)?(?:[-–/ (]+(?:{_CT}|mri?))?|\w*fdg|fluoro-?deoxy\w*",
     "nuclear": rf"(?:spect|single[- ]photon emission(?: computed)?(?: tomograph\w*)?)\)?"
     rf"(?:[-–/ (]+{_CT})?|\w*scinti(?:gra|scan|mammo)\w*|(?:bone|thyroid|gallium|hida|octreotide"
@@ -20,7 +20,7 @@ _NAMES = {
     r"|datscan|radionuclide|technetium|99m-?tc\w*|tc-?99m?|\w*mibg|\w*mibi|dmsa|gamma camera"
     r"|renogram",
     "photo": r"(?:fluorescein|indocyanine green|icg|fundus) angiogra\w*|optical coherence"
-    r"(?: tomograph\w*)?|(?-i:OCT|TEM|FFA)|(?<!radiographic )photo(?:graph\w*|s)?"
+    r"(?: tomograph\w*)?|OCT|TEM|FFA|(?<!radiographic )photo(?:graph\w*|s)?"
     r"|\w*micrograph\w*|microscop\w*|histo(?:patho)?log(?:y|ic|ical)|h ?(?:&|and) ?e"
     r"|ha?ematoxylin|immuno(?:histo|cyto|fluor|stain)\w*|slit[- ]lamp|fundus"
     r"|(?:gross|resected) specimen"
@@ -29,17 +29,17 @@ _NAMES = {
     r"|intra-?operative (?:view|picture|appearance)",
     "mri": rf"(?:[fc]?mri?s?|magnetic[- ]resonance|nmr|irm|rmn?)\)?(?:{_VESSELS}"
     r"|[- ](?:cholangio|tomogra)\w*)?|mr(?:a|v|cp|t)|cmr|t[12]\*?[- ]?(?:weighted|wi?)|flair|dwi"
-    r"|(?-i:STIR|ADC|SWI)|diffusion[- ](?:weighted|tensor)|spin[- ]echo|gradient[- ]echo"
+    r"|STIR|ADC|SWI|diffusion[- ](?:weighted|tensor)|spin[- ]echo|gradient[- ]echo"
     r"|tractography|gadolinium|résonance magnétique",
     "ct": rf"(?:(?:hr|md|ms|ce|nc|cb|ne|de|4d|3d|micro|µ)?cts?|cat scan|(?:computed|computer"
     rf"|computeri[sz]ed)(?: axial| assisted)? ?tomogra\w*)\)?(?:{_VESSELS}|[- ]\w+ograph\w*)?"
     r"|c?cta|ctpa|cone[- ]beam|tdm|tomodensitom\w*|scanner (?:thorac|abdom|c[ée]r[ée]b)\w*"
     r"|angio-?scanner|scannograph\w*",
     "ultrasound": r"ultra-?so(?:und|n)\w*|\w*sono-?\w*gra\w*|\w*[ée]cho-?(?:cardio)?gra\w*|doppler"
-    r"|(?-i:US|USG|EUS|IVUS|CEUS|TEE|TTE|TOE|TRUS|UBM)|duplex|transo?esophageal|transthoracic echo"
+    r"|US|USG|EUS|IVUS|CEUS|TEE|TTE|TOE|TRUS|UBM|duplex|transo?esophageal|transthoracic echo"
     r"|[bm]-(?:mode|scan)|elastograph\w*",
     "xray": r"x[-– ]?rays?|radiogra\w*|roentgen\w*|skiagra\w*|(?:plain|chest) films?"
-    r"|(?-i:CXR|AXR|KUB|OPG|OPT|IOPA|RVG|IVU|IVP|HSG)|topogram|o?esophagram"
+    r"|CXR|AXR|KUB|OPG|OPT|IOPA|RVG|IVU|IVP|HSG|topogram|o?esophagram"
     r"|fluoroscop\w*|barium|dsa|ercp|(?:ortho)?panto\w*|panoramic|(?:mammo|\w*angio|arterio|aorto"
     r"|veno|\w*cholangio\w*|pyelo|uro|\w*cysto|\w*urethro|o?esophago|\w*salpingo|fistulo|myelo"
     r"|ventriculo|porto|sialo|cephalo|coronaro|phlebo|arthro|nephrosto|pancreato)"
@@ -66,10 +66,19 @@ _SIGNS = {
 
 def _compiled(patterns: dict[str, str]) -> re.Pattern[str]:
     choices = "|".join(f"(?P<{modality}>{pattern})" for modality, pattern in patterns.items())
-    return re.compile(rf"\b(?=\w)(?:{choices})(?!\w)", re.IGNORECASE)
+    return re.compile(rf"\b(?=\w)(?:{choices})(?!\w)")
 
 
 NAMES, SIGNS = _compiled(_NAMES), _compiled(_SIGNS)
+
+# The patterns are in lower case, which matches several times faster than ignoring case does.
+# Those in capitals are abbreviations that mean something else otherwise, such as "US".
+_ABBREVIATIONS = "|".join(re.findall(r"[A-Z]{2,}", "".join(_NAMES.values())))
+_CAPITALS = re.compile(rf"(PET|\b(?:{_ABBREVIATIONS}))\b")
+
+
+def without_names(caption: str) -> str:
+    return NAMES.sub(" ", _lowered(caption))
 
 
 def rule_scores(caption: str) -> np.ndarray | None:
@@ -78,10 +87,17 @@ def rule_scores(caption: str) -> np.ndarray | None:
     A caption names its own figure first and others later ("CT shows what the radiograph
     missed"), so each mention counts a third as much as the one before.
     """
-    mentions = list(NAMES.finditer(caption)) or list(SIGNS.finditer(caption))
+    lowered = _lowered(caption)
+    mentions = list(NAMES.finditer(lowered)) or list(SIGNS.finditer(lowered))
     if not mentions:
         return None
     scores = np.zeros(len(MODALITIES))
     for place, mention in enumerate(mentions):
         scores[MODALITIES.index(str(mention.lastgroup))] += 3.0**-place
     return scores / float(scores.sum())
+
+
+def _lowered(caption: str) -> str:
+    parts = _CAPITALS.split(caption)
+    parts[::2] = [part.lower() for part in parts[::2]]
+    return "".join(parts)

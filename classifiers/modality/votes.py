@@ -38,11 +38,11 @@ def vote(name: str, ballots: np.ndarray, weights: VoteWeights) -> np.ndarray:
     return tally / np.maximum(tally.sum(axis=-1, keepdims=True), 1e-12)
 
 
-def decide(name: str, ballots: np.ndarray, weights: VoteWeights) -> tuple[int, float]:
-    """One figure's modality by the named vote, and the calibrated probability that it is right."""
-    calibrated = vote("calibrated", ballots, weights)
-    choice = (calibrated if name == "calibrated" else vote(name, ballots, weights)).argmax()
-    return int(choice), float(calibrated[choice])
+def decide(name: str, ballots: np.ndarray, weights: VoteWeights) -> tuple[np.ndarray, np.ndarray]:
+    """The named vote's choices, and the calibrated probability that each is right."""
+    choices = vote(name, ballots, weights).argmax(axis=-1, keepdims=True)
+    confidences = np.take_along_axis(vote("calibrated", ballots, weights), choices, axis=-1)
+    return choices[..., 0], confidences[..., 0]
 
 
 def has_voted(ballots: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 import pytest
 from PIL import Image
 
+from radsift.classifiers.modality.members import Clues
 from tests.processes import radsift, radsift_json
 from tests.samples import by_source_id, picture, write_manifest
 
@@ -41,7 +42,10 @@ def test_training_learns_a_sites_figures_and_forgets_nothing_else(archive, tmp_p
     assert record.modality == "pet"
     assert record.models["embedding"] == shipped["embedding"]
     assert record.models["modality-text"] != shipped["modality-text"]
-    assert archive.models.load().predict("Sagittal MRI of the knee", "", None).modality == "mri"
+    assert (
+        archive.models.load().predict([Clues("Sagittal MRI of the knee", "", None)])[0].modality
+        == "mri"
+    )
     assert "NOT accuracy" in radsift("evaluate", "modality", learn, *data).stdout
 
 

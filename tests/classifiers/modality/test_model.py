@@ -5,6 +5,7 @@ from PIL import Image
 from radsift.classifiers.modality import MEMBERS, UNSURE_BELOW
 from radsift.classifiers.modality.charts import draw_chart
 from radsift.classifiers.modality.descriptors import DESCRIPTORS, describe
+from radsift.classifiers.modality.members import Clues
 from radsift.classifiers.modality.model import SHIPPED, load_model, save_model
 from radsift.classifiers.modality.network import SIDE_PX
 from tests.samples import picture
@@ -20,30 +21,34 @@ def chart(model):
     return model.look(np.asarray(Image.fromarray(draw_chart(5001)[1]).resize((SIDE_PX, SIDE_PX))))
 
 
+def predict(model, *clues):
+    return model.predict([Clues(*clues)])[0]
+
+
 def test_the_shipped_files_are_within_15_megabytes():
     assert sum(file.stat().st_size for file in SHIPPED.iterdir()) <= 15_000_000
 
 
 def test_with_no_caption_only_the_visual_members_vote(model, chart):
-    prediction = model.predict("", "", chart)
+    prediction = predict(model, "", "", chart)
     assert (prediction.modality, list(prediction.votes)) == ("graphic", ["descriptors", "cnn"])
 
 
 def test_with_no_picture_only_the_text_members_vote(model):
-    prediction = model.predict("Sagittal T2-weighted MRI of the knee", "", None)
+    prediction = predict(model, "Sagittal T2-weighted MRI of the knee", "", None)
     assert (prediction.modality, prediction.votes) == ("mri", {"rules": "mri", "text": "mri"})
 
 
 def test_with_both_every_member_votes(model, chart):
-    assert list(model.predict("Graph of doses", "", chart).votes) == list(MEMBERS)
+    assert list(predict(model, "Graph of doses", "", chart).votes) == list(MEMBERS)
 
 
 def test_with_neither_nothing_is_predicted(model):
-    assert model.predict("", "A title", None) is None
+    assert predict(model, "", "A title", None) is None
 
 
 def test_an_uninformative_caption_is_unsure(model):
-    assert model.predict("The lesion (arrow).", "", None).confidence < UNSURE_BELOW
+    assert predict(model, "The lesion (arrow).", "", None).confidence < UNSURE_BELOW
 
 
 def test_the_embedding_has_unit_length(chart):
@@ -60,3 +65,14 @@ def test_descriptors_are_finite_even_for_a_blank_picture(image):
     values = describe(np.asarray(image))
     assert values.shape == (DESCRIPTORS,)
     assert np.isfinite(values).all()
+
+
+def test_a_prediction_does_not_depend_on_its_batch(model, chart):
+    batch = [
+        Clues("Axial CT", "", None),
+        Clues("", "", chart),
+        Clues("", "", None),
+        Clues("US", "T", chart),
+    ]
+    assert model.predict(batch) == [predict(model, *clues) for clues in batch]
+    assert model.predict([]) == []

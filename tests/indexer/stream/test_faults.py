@@ -55,7 +55,7 @@ def test_an_outage_is_waited_out_and_shows_in_the_probes(cluster, tmp_path):
             )
         )
         metrics = httpx.get(f"{probes}/metrics").text
-        for stage in ("look_up", "read", "decode", "image", "text", "keep", "write"):
+        for stage in ("look_up", "decode", "image", "text", "keep", "write"):
             assert f'radsift_stage_seconds_count{{stage="{stage}"}}' in metrics
         worker.send_signal(signal.SIGTERM)
         assert worker.wait(30) == 0
