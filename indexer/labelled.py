@@ -143,4 +143,4 @@ def _add(figures: LabelledFigures, manifest: Path, row: Row, model: ModalityMode
     figures.examples.append(example)
     figures.files.append(file)
     if model:
-        figures.pictures.append(picture_features(model.network, pixels))
+        figures.pictures += picture_features(model.network, [pixels])

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ _ITEMS_AT_ONCE = 128
 
 @dataclass
 class Processed:
-    """For each item, its entry (with no version yet) or its failure; and each stage's time."""
+    """For each item, its entry (with the known one's version, if any) or its failure; and each stage's time."""
 
     outcomes: list[Entry | Failure] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
@@ -53,21 +53,19 @@ def process(
     """
     done, stages = Processed(), _Stages(model, images, ImageWriter(images.put))
 
-    def run(name: str, stage: Callable[[_Task], None], tasks: list[_Task]) -> None:
-        with done.timing(name):
-            for task in (task for task in tasks if task.outcome is None):
-                try:
-                    stage(task)
-                except InputError as error:
-                    task.outcome = task.item.failure(error)
-
     for start in range(0, len(items), _ITEMS_AT_ONCE):
         tasks = [_Task(item, known.get(item.id)) for item in items[start : start + _ITEMS_AT_ONCE]]
-        run("decode", stages.decode, tasks)
+        with done.timing("decode"):
+            for task in tasks:
+                try:
+                    stages.decode(task)
+                except InputError as error:
+                    task.outcome = task.item.failure(error)
         # Storing is mostly waiting for a disk or a bucket, so it goes on beside the network.
         with ThreadPoolExecutor(1) as background:
             stored = background.submit(stages.writer.flush)
-            run("image", stages.look, tasks)
+            with done.timing("image"):
+                stages.look([t for t in tasks if t.pixels is not None and _is_figure(t.item)])
             with done.timing("keep"):
                 stored.result()
         with done.timing("text"):
@@ -82,7 +80,7 @@ def is_current(record: Record, versions: dict[str, str]) -> bool:
 
 def embed(data: bytes, model: ModalityModel) -> bytes:
     """The vector of an image that is not to be stored."""
-    return _stored_vector(model.look(network_view(open_picture(data))))
+    return _stored_vector(model.look([network_view(open_picture(data))])[0])
 
 
 @dataclass
@@ -124,9 +122,11 @@ class _Stages:
         if sha256 and data:
             self.writer.add(sha256, data)
 
-    def look(self, task: _Task) -> None:
-        if task.pixels is not None and _is_figure(task.item):
-            task.seen = self.model.look(task.pixels)
+    def look(self, tasks: list[_Task]) -> None:
+        # With nothing to look at, the network is not even loaded.
+        pictures = [task.pixels for task in tasks if task.pixels is not None]
+        for task, seen in zip(tasks, self.model.look(pictures) if tasks else (), strict=True):
+            task.seen = seen
 
     def classify(self, tasks: list[_Task]) -> None:
         clues = [
@@ -154,7 +154,7 @@ class _Stages:
         }
         return Entry(
             id=item.id,
-            version=0,
+            version=task.known.version if task.known else 0,
             record=labelled(Record.model_validate(given.described() | computed), None),
             vectors=_stored_vector(seen) if seen else b"",
             image_ballots=seen.ballots.astype("<f4").tobytes() if seen else b"",

@@ -21,7 +21,7 @@ from radsift.search.writing import write_corrected
 _PLACE = "reindex"
 _MOST_PASSES = 5
 _JOB_ENTRIES = 250
-_REFRESH_EVERY_SECONDS = 0.5
+_REFRESH_EVERY_SECONDS = 1
 
 
 @dataclass
@@ -170,7 +170,7 @@ class _Build:
             self._result.failures[entry.id] = outcome
             return entry
         self._result.recomputed += 1
-        return outcome.model_copy(update={"version": entry.version})
+        return outcome
 
 
 def _item(entry: Entry) -> Item:

@@ -125,8 +125,11 @@ def _merged(spans: list[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
 
 @lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
-    decomposed = unicodedata.normalize("NFKD", word[:_LONGEST_WORD]).casefold()
-    letters = "".join(filter(str.isalnum, re.sub(r"['’]s$", "", decomposed)))
+    letters = word[:_LONGEST_WORD].lower()
+    if not (letters.isascii() and letters.isalnum()):
+        decomposed = unicodedata.normalize("NFKD", letters).casefold()
+        letters = "".join(filter(str.isalnum, re.sub(r"['’]s$", "", decomposed)))
     # Snowball alone would part "metastasis" from "metastases", and "stenosis" from "stenoses".
-    letters = re.sub(r"(?<=\w{3})sis$", "ses", letters)
+    if len(letters) > 5 and letters.endswith("sis"):
+        letters = f"{letters[:-2]}es"
     return "".join(_STEMMER.analyze(letters)) or "_"

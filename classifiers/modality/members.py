@@ -46,9 +46,12 @@ class PictureFeatures:
     embedding: np.ndarray
 
 
-def picture_features(network: Network, pixels: np.ndarray) -> PictureFeatures:
-    features, embedding = network.run(pixels)
-    return PictureFeatures(describe(pixels), features, embedding.astype(np.float16))
+def picture_features(network: Network, pictures: Sequence[np.ndarray]) -> list[PictureFeatures]:
+    outputs = [network.run(pixels) for pixels in pictures]
+    return [
+        PictureFeatures(describe(pixels), features, embedding.astype(np.float16))
+        for pixels, (features, embedding) in zip(pictures, outputs, strict=True)
+    ]
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

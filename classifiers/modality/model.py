@@ -55,9 +55,10 @@ class ModalityModel:
             "modality-text": _digest(choices, *by_text),
         }
 
-    def look(self, pixels: np.ndarray) -> Appearance:
-        """The image stage, for a uint8 RGB square of the network's `SIDE_PX`."""
-        return members.appearance(self.weights, members.picture_features(self.network, pixels))
+    def look(self, pictures: Sequence[np.ndarray]) -> list[Appearance]:
+        """The image stage, for uint8 RGB squares of the network's `SIDE_PX`."""
+        features = members.picture_features(self.network, pictures)
+        return [members.appearance(self.weights, each) for each in features]
 
     def predict(self, figures: Sequence[Clues]) -> list[Prediction | None]:
         """The text stage and the vote. None for a figure with neither caption nor picture."""

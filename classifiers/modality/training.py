@@ -74,7 +74,7 @@ def rebuild(
 
     def seen_by(file: Path) -> list[PictureFeatures]:
         network = Network(file)
-        return [picture_features(network, squares(row)) for row in range(len(examples))]
+        return [picture_features(network, [squares(row)])[0] for row in range(len(examples))]
 
     tested = {example.article for example in _chosen(examples, folds >= 0)}
     weights = weakly_taught([caption for article, caption in captions if article not in tested])

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -122,6 +123,7 @@ def _row(number: int, pairs: list[tuple[str, Any]], text: str) -> Row:
     return Row(number, cells, problem)
 
 
+@lru_cache(maxsize=1_000)
 def _column(name: str) -> str:
     name = re.sub(r"[\s-]+", "_", name.strip().lower())
     return _OTHER_NAMES.get(name, name)

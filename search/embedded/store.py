@@ -19,7 +19,7 @@ CREATE TABLE IF NOT EXISTS notes (
     shelf TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (shelf, key)
 ) WITHOUT ROWID"""
 # Replacing a row gives it a new position, so the table is its own change feed. The vectors
-# stand apart from the JSON so that FAISS loads without parsing any.
+# also stand apart from the JSON, so that FAISS loads without parsing any.
 _ENTRIES = """
 CREATE TABLE IF NOT EXISTS entries (
     position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, version INTEGER NOT NULL,
@@ -35,22 +35,25 @@ class EmbeddedGeneration:
 
     def entries(self, ids: Sequence[str]) -> dict[str, Entry]:
         rows = self._database.rows(
-            f"SELECT id, vectors, body FROM entries WHERE id IN {_LISTED}", json.dumps(ids)
+            f"SELECT id, body FROM entries WHERE id IN {_LISTED}", json.dumps(ids)
         )
-        return {id_: _entry(vectors, body) for id_, vectors, body in rows}
+        return {id_: Entry.model_validate_json(body) for id_, body in rows}
 
     def write(self, entries: Sequence[Entry]) -> None:
         self._database.change(
             "REPLACE INTO entries (id, version, embedding, vectors, body) SELECT ?1, ?2, ?3, ?4, ?5"
             " WHERE NOT EXISTS (SELECT 1 FROM entries WHERE id = ?1 AND version > ?2)",
-            [(e.id, e.version, embedding_version(e.record), e.vectors, _body(e)) for e in entries],
+            [
+                (e.id, e.version, embedding_version(e.record), e.vectors, e.model_dump_json())
+                for e in entries
+            ],
         )
 
     def scan(self, after_id: str = "") -> Iterator[list[Entry]]:
-        sql = "SELECT id, vectors, body FROM entries WHERE id > ? ORDER BY id LIMIT ?"
+        sql = "SELECT id, body FROM entries WHERE id > ? ORDER BY id LIMIT ?"
         while rows := self._database.rows(sql, after_id, _BATCH):
             after_id = rows[-1][0]
-            yield [_entry(vectors, body) for _, vectors, body in rows]
+            yield [Entry.model_validate_json(body) for _, body in rows]
 
     def refresh(self) -> None:
         self._text.searcher()
@@ -139,11 +142,3 @@ class EmbeddedStore:
 
     def _path(self, number: int) -> Path:
         return self._folder / "generations" / str(number)
-
-
-def _body(entry: Entry) -> str:
-    return entry.model_dump_json(exclude={"vectors"})
-
-
-def _entry(vectors: bytes, body: str) -> Entry:
-    return Entry.model_validate_json(body).model_copy(update={"vectors": vectors})

@@ -18,7 +18,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def chart(model):
-    return model.look(np.asarray(Image.fromarray(draw_chart(5001)[1]).resize((SIDE_PX, SIDE_PX))))
+    return model.look([np.asarray(Image.fromarray(draw_chart(5001)[1]).resize((SIDE_PX,) * 2))])[0]
 
 
 def predict(model, *clues):
