@@ -28,7 +28,7 @@ _ITEMS_AT_ONCE = 128
 
 @dataclass
 class Processed:
-    """For each item, its entry (with the known one's version, if any) or its failure; and each stage's time."""
+    """Each item's entry (with the known one's version) or failure, and each stage's time."""
 
     outcomes: list[Entry | Failure] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))

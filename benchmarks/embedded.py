@@ -1,0 +1,107 @@
+"""Times the embedded deployment, beside ViT-B/32's forward pass. Needs the `train` extra.
+
+python -m benchmarks.embedded SCRATCH_FOLDER [FIGURES]
+"""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import httpx
+import psutil
+
+from benchmarks.corpus import DATA, distinct_figures
+from radsift.api import Archive, open_archive
+from tests.processes import radsift, serving, started
+
+_VIT = """
+import time, timm, torch
+model = timm.create_model("vit_base_patch32_clip_224", num_classes=512).eval()
+images, times = torch.randn(32, 3, 224, 224), []
+with torch.inference_mode():
+    for _ in range(6):
+        start = time.perf_counter(); model(images); times.append(time.perf_counter() - start)
+print(32 / sorted(times[1:])[2])
+"""
+
+
+def timed_command(*arguments: object) -> tuple[float, float]:
+    """Seconds from start to exit, and the peak of all its processes' resident megabytes."""
+    start, peak = time.perf_counter(), 0
+    with started(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        parent = psutil.Process(process.pid)
+        while process.poll() is None:
+            with suppress(psutil.Error, subprocess.TimeoutExpired):
+                peak = max(peak, sum(p.memory_info().rss for p in (parent, *parent.children())))
+                process.wait(0.25)
+    assert process.returncode == 0
+    return time.perf_counter() - start, peak / 1e6
+
+
+def latencies(name: str, action: Callable[[object], object], inputs: list) -> None:
+    action(inputs[0])
+    times = []
+    for value in inputs:
+        start = time.perf_counter()
+        action(value)
+        times.append(1000 * (time.perf_counter() - start))
+    slow = statistics.quantiles(times, n=20, method="inclusive")[-1]
+    print(f"{name}: median {statistics.median(times):.1f} ms, p95 {slow:.1f} ms")
+
+
+def change_text_model(archive: Archive) -> None:
+    model = archive.models.load()
+    weights = model.weights | {"text": model.weights["text"] * 1.01}
+    archive.models.install(replace(model, weights=weights))
+
+
+def time_searches(archive: Archive, scratch: Path) -> None:
+    queries = (DATA / "queries.txt").read_text().splitlines()
+    ids = [hit.id for hit in archive.search(limit=50).hits]
+    images = [(scratch / f"{number}.jpg").read_bytes() for number in range(50)]
+    data = ("--data", archive.folder)
+    latencies("radsift --help", radsift, ["--help"] * 10)
+    latencies("radsift search WORDS", lambda q: radsift("search", q, *data), queries[:10])
+    latencies("radsift search --like ID", lambda i: radsift("search", "--like", i, *data), ids[:10])
+    files = [scratch / f"{number}.jpg" for number in range(10)]
+    latencies("radsift search --like IMAGE", lambda f: radsift("search", "--like", f, *data), files)
+    latencies("Python, words", archive.search, queries)
+    latencies("Python, like a record", lambda id_: archive.search(like=id_), ids)
+    with serving("serve", *data) as address, httpx.Client(base_url=address) as client:
+        latencies("HTTP, words", lambda q: client.get("/api/search", params={"q": q}), queries)
+        latencies("HTTP, like a record", lambda i: client.get(f"/api/search?like={i}"), ids)
+        latencies("HTTP, like an upload", lambda x: client.post("/api/search", content=x), images)
+        latencies("Page, words", lambda q: client.get("/", params={"q": q}), queries)
+
+
+def main(scratch: Path, count: int) -> None:
+    [manifest], [small] = distinct_figures(scratch, count), distinct_figures(scratch, 20)
+    baseline = float(subprocess.check_output([sys.executable, "-c", _VIT]))
+    print(f"ViT-B/32 forward pass: {baseline:.1f} a second")
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        print(
+            f"Ingest of 20: {timed_command('ingest', small, '--data', f'{folder}/small')[0]:.1f} s"
+        )
+        seconds, megabytes = timed_command("ingest", manifest, "--data", folder)
+        rate = count / seconds
+        print(f"Ingest of {count}: {rate:.0f} a second, {rate / baseline:.1f}x, {megabytes:.0f} MB")
+        again, _ = timed_command("ingest", manifest, "--data", folder)
+        print(f"Ingest again, unchanged: {count / again:.0f} a second")
+        with open_archive(folder) as archive:
+            assert archive.search().total == count
+            time_searches(archive, scratch)
+            change_text_model(archive)
+        again, _ = timed_command("reindex", "--data", folder)
+        print(
+            f"Reindex, new text model: {count / again:.0f} a second, {seconds / again:.1f}x ingest"
+        )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 20_000)
