@@ -9,14 +9,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
 import httpx
 from kafka import KafkaAdminClient
 
 from benchmarks.corpus import DATA, distinct_figures
-from benchmarks.embedded import change_text_model, latencies, timed_command
+from benchmarks.embedded import change_model, latencies, timed_command
 from radsift.api import Archive, open_archive
 from tests.clusters import KAFKA, cluster_settings, configured, url_of
 from tests.faults import stream_through_faults
@@ -24,6 +24,7 @@ from tests.processes import eventually, radsift, serving, started
 from tests.samples import write_manifest
 
 _WORKERS = 2
+_QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 @contextmanager
@@ -41,7 +42,7 @@ def throughput(archive: Archive, manifests: list[Path], count: int) -> float:
     start, data = time.perf_counter(), ("--data", archive.folder)
     with ExitStack() as stack:
         for _ in range(_WORKERS):
-            stack.enter_context(started("worker", *data, stderr=subprocess.DEVNULL))
+            stack.enter_context(started("worker", *data, **_QUIET))
         assert radsift("submit", *manifests, *data).returncode == 0
         while archive.search(limit=0, kind="figure").total < count:
             time.sleep(0.5)
@@ -51,7 +52,7 @@ def throughput(archive: Archive, manifests: list[Path], count: int) -> float:
 def time_to_searchable(archive: Archive) -> None:
     data = ("--data", archive.folder)
     with (
-        started("worker", *data, stderr=subprocess.DEVNULL),
+        started("worker", *data, **_QUIET),
         serving("serve", *data) as address,
         httpx.Client(base_url=address, timeout=60) as client,
     ):
@@ -60,25 +61,20 @@ def time_to_searchable(archive: Archive) -> None:
             """By its word, among the neighbours of another record: so by text and by vector."""
             return bool(client.get(f"/api/search?q={word}&like=0").json()["hits"])
 
-        for how, submit in {
-            "Python": archive.submit,
-            "`radsift submit`": lambda manifest: radsift("submit", manifest, *data),
+        for how, submitting in {
+            "Python": lambda manifest: nullcontext(archive.submit(manifest)),
+            "`radsift submit`": lambda manifest: started("submit", manifest, *data, **_QUIET),
         }.items():
 
-            def arrive(word: str, submit=submit) -> None:
-                submit(
-                    write_manifest(
-                        archive.folder / "in", [{"id": word, "caption": word}]
-                    )
-                )
-                eventually(lambda: is_found(word))
+            def arrive(word: str, submitting=submitting) -> float:
+                manifest = write_manifest(archive.folder / "in", [{"id": word, "caption": word}])
+                start = time.perf_counter()
+                with submitting(manifest):
+                    eventually(lambda: is_found(word))
+                    return time.perf_counter() - start
 
             arrive(f"warm{len(how)}")
-            times = []
-            for number in range(30):
-                start = time.perf_counter()
-                arrive(f"word{len(how)}x{number}")
-                times.append(time.perf_counter() - start)
+            times = [arrive(f"word{len(how)}x{number}") for number in range(30)]
             slow = statistics.quantiles(times, n=20, method="inclusive")[-1]
             print(f"{how} to searchable: median {statistics.median(times):.2f} s, p95 {slow:.2f} s")
         queries = (DATA / "queries.txt").read_text().splitlines()
@@ -122,8 +118,11 @@ def main(scratch: Path, count: int, server: str) -> None:
         rate = throughput(archive, manifests, count)
         print(f"Embedded {embedded:.0f} a second; through Kafka {rate:.0f}, {rate / embedded:.0%}")
         print_sizes(archive, server, count)
+        start = time.perf_counter()
+        archive.engine.catch_up()
+        print(f"A server loads {count / (time.perf_counter() - start):.0f} vectors a second")
         time_to_searchable(archive)
-        change_text_model(archive)
+        change_model(archive, "text")
         again = count / timed_command("reindex", "--data", archive.folder)[0]
         print(f"Reindex, new text model: {again:.0f} a second, {again / rate:.1f}x the stream")
 

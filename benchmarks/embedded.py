@@ -55,9 +55,9 @@ def latencies(name: str, action: Callable[[object], object], inputs: list) -> No
     print(f"{name}: median {statistics.median(times):.1f} ms, p95 {slow:.1f} ms")
 
 
-def change_text_model(archive: Archive) -> None:
+def change_model(archive: Archive, member: str) -> None:
     model = archive.models.load()
-    weights = model.weights | {"text": model.weights["text"] * 1.01}
+    weights = model.weights | {member: model.weights[member] * 1.01}
     archive.models.install(replace(model, weights=weights))
 
 
@@ -96,11 +96,19 @@ def main(scratch: Path, count: int) -> None:
         with open_archive(folder) as archive:
             assert archive.search().total == count
             time_searches(archive, scratch)
-            change_text_model(archive)
+            change_model(archive, "text")
         again, _ = timed_command("reindex", "--data", folder)
         print(
             f"Reindex, new text model: {count / again:.0f} a second, {seconds / again:.1f}x ingest"
         )
+        with open_archive(folder) as archive:
+            change_model(archive, "cnn")
+        [more] = distinct_figures(scratch, 3_000)
+        with started("reindex", "--data", folder, stderr=subprocess.DEVNULL) as reindex:
+            time.sleep(3)
+            beside = 3_000 / timed_command("ingest", more, "--data", folder)[0]
+            assert reindex.poll() is None
+        print(f"Ingest during a reindex of every image: {beside:.0f} a second, {beside / rate:.0%}")
 
 
 if __name__ == "__main__":

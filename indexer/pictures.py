@@ -56,8 +56,12 @@ def flatten(picture: Image.Image, at_least_px: int) -> Image.Image:
         )
         picture.load()
         ImageOps.exif_transpose(picture, in_place=True)
+        return _on_paper(picture)
     except Exception as error:
         raise InputError(f"the image is damaged ({error})") from error
+
+
+def _on_paper(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith(("I", "F")):
         return _to_eight_bits(picture)
     if picture.has_transparency_data:

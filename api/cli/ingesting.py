@@ -93,7 +93,7 @@ def summary(tally: "Tally") -> str:
         kinds = ", ".join(
             f"{n:,} {harmless(kind)}" for kind, n in sorted(tally.passed_over.items())
         )
-        lines.append(f"Files of other kinds, not read: {kinds}.")
+        lines.append(f"Files not read: {kinds}.")
     if tally.failed:
         lines.append(f"{counted(tally.failed, 'item')} failed; `radsift failures` lists why.")
     return "\n".join(lines)

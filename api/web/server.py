@@ -20,7 +20,9 @@ from radsift.api.web.guard import Guard
 from radsift.api.web.probes import Timed, listen, probe_routes
 from radsift.classifiers.errors import RadsiftError, UnavailableError
 from radsift.search.engine import UnknownRecordError
+from radsift.search.generations import live
 from radsift.search.query import explain
+from radsift.search.store import Criteria
 
 LOOPBACK = "127.0.0.1"
 
@@ -55,7 +57,7 @@ def _is_ready(archive: Archive) -> bool:
     """The store answers, and its vectors are loaded."""
     try:
         archive.engine.catch_up()
-        archive.search(limit=0, kind="scan")
+        live(archive.store).match(Criteria(), 0, 0)
     except RadsiftError:
         return False
     return True

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 SIDE_PX = 192
 TRAINING_SIDE_PX = 256  # Larger, so that a random crop is seldom enlarged.
@@ -17,6 +16,8 @@ class Network:
     """Runs on one thread: the ingest pool already has a process for each core."""
 
     def __init__(self, path: Path) -> None:
+        import onnxruntime  # Here, so that a producer can decode pictures without loading it.
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(

@@ -43,6 +43,8 @@ class Walk:
         self._ids: set[str] = set()
         # Files, and whole folders, that belong to a manifest or an article.
         self._claimed: set[str] = set()
+        # Under a clinical manifest, an image that it does not name is still no journal figure.
+        self._clinical_folders: set[Path] = set()
 
     def read(self, paths: Sequence[Path]) -> Reading:
         roots = dict.fromkeys(path.resolve() for path in paths)
@@ -121,6 +123,7 @@ class Walk:
                     raise InputError("the image lies outside the package")
                 pixels: Path | bytes | None
                 if is_clinical(row):
+                    self._clinical_folders.update(path.parent for path in (file, *files))
                     description, pixels = read_lesion(row, image, mask, self.pseudonyms)
                     name = self._source or self.pseudonyms.of("source", place)
                 else:
@@ -141,10 +144,13 @@ class Walk:
     def _loose(self, tree: _Tree, folder: Path, files: list[Path]) -> Reading:
         if str(folder) in self._claimed and tree.root not in files:
             return
+        is_clinical_folder = not self._clinical_folders.isdisjoint((folder, *folder.parents))
         for file in files:
             if str(file) in self._claimed:
                 continue
-            if _is(file, pictures.SUFFIXES):
+            if _is(file, pictures.SUFFIXES) and is_clinical_folder:
+                self.passed_over["unlisted clinical"] += 1
+            elif _is(file, pictures.SUFFIXES):
                 try:
                     yield self._single(tree, self._image(tree, file))
                 except InputError as error:

@@ -2,13 +2,14 @@
 
 import base64
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
-
-from elastic_transport import TransportError
-from elasticsearch import Elasticsearch
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from radsift.classifiers.errors import RadsiftError, UnavailableError
 from radsift.search.settings import Settings
+
+if TYPE_CHECKING:
+    from elastic_transport import Transport
 
 Json = dict[str, Any]
 
@@ -20,15 +21,21 @@ class Client:
     """Uses the client's transport, because its own methods refuse OpenSearch and older servers."""
 
     def __init__(self, settings: Settings) -> None:
-        self._where = ", ".join(settings.search_url)
+        self._settings = settings
+        self._headers = {"accept": "application/json", **_authorization(settings)}
+
+    @cached_property
+    def _transport(self) -> "Transport":
+        # Importing the client takes longer than `submit` takes to send its first message.
+        from elasticsearch import Elasticsearch, TransportError
+
         options: Json = {"request_timeout": _TIMEOUT_SECONDS, "connections_per_node": 40}
-        if settings.search_ca_file:
-            options["ca_certs"] = str(settings.search_ca_file)
+        if self._settings.search_ca_file:
+            options["ca_certs"] = str(self._settings.search_ca_file)
         try:
-            self._transport = Elasticsearch(list(settings.search_url), **options).transport
+            return Elasticsearch(list(self._settings.search_url), **options).transport
         except (ValueError, TransportError) as error:
             raise RadsiftError(f"Bad setting for the search server: {error}.") from error
-        self._headers = {"accept": "application/json", **_authorization(settings)}
 
     def request(
         self,
@@ -39,6 +46,8 @@ class Client:
         allow: Collection[int] = (),
     ) -> Json:
         """A list is sent as a bulk. A status in `allow` gives an empty answer."""
+        from elasticsearch import TransportError
+
         kind = "application/x-ndjson" if isinstance(body, list) else "application/json"
         headers = self._headers | ({"content-type": kind} if body else {})
         try:
@@ -113,10 +122,12 @@ class Client:
             raise self.unavailable("a shard did not refresh")
 
     def unavailable(self, cause: object) -> UnavailableError:
-        return UnavailableError(f"The search server at {self._where} cannot be used ({cause}).")
+        where = ", ".join(self._settings.search_url)
+        return UnavailableError(f"The search server at {where} cannot be used ({cause}).")
 
     def close(self) -> None:
-        self._transport.close()
+        if "_transport" in vars(self):
+            self._transport.close()
 
 
 def physical_name(alias: str) -> str:

@@ -39,6 +39,14 @@ def test_no_identity_reaches_the_data_folder(archive, tmp_path):
         assert PLANTED_NAME.lower().encode() not in file.read_bytes().lower(), file
 
 
+def test_an_unlisted_image_under_a_clinical_manifest_is_not_taken_for_a_figure(archive, tmp_path):
+    write_lesions(tmp_path / "in", [{}])
+    (tmp_path / "in" / "more").mkdir()
+    Image.new("L", (9, 9)).save(tmp_path / "in" / "more" / f"{PLANTED_NAME}.png")
+    tally = archive.ingest(tmp_path / "in")
+    assert (tally.added, tally.passed_over) == (1, {"unlisted clinical": 1})
+
+
 def test_each_archive_has_its_own_key_and_refuses_another(archive, tmp_path):
     manifest = write_lesions(tmp_path / "in", [{"id": "1"}])
     with open_archive(tmp_path / "other") as other:
