@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from radsift.indexer.items import Deletion, Document
+from radsift.indexer.pipeline import inherited_image
 from radsift.search.failures import Failure
 from radsift.search.generations import live
 from radsift.search.labels import labelled
@@ -123,6 +124,13 @@ class _Plan:
             return
         outcome = "added"
         if old and old.record:
+            # The pipeline did not yet know of an image that arrived in this same commit.
+            if (
+                entry.record
+                and not entry.record.image
+                and inherited_image(entry.record, old.record)
+            ):
+                entry = old
             outcome = "unchanged" if _content(old) == _content(entry) else "updated"
         self.outcomes[entry.id] = outcome
         vars(self.tally)[outcome] += 1

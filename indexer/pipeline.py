@@ -20,7 +20,7 @@ from radsift.search.failures import Failure
 from radsift.search.images import Images, ImageWriter, content_hash
 from radsift.search.labels import labelled
 from radsift.search.licences import is_reusable
-from radsift.search.record import Record, StoredImage
+from radsift.search.record import Description, Record, StoredImage
 from radsift.search.store import Entry
 
 _ITEMS_AT_ONCE = 128
@@ -76,6 +76,11 @@ def process(
 
 def is_current(record: Record, versions: dict[str, str]) -> bool:
     return record.models.items() <= versions.items()
+
+
+def inherited_image(text_only: Description, before: Record | None) -> StoredImage | None:
+    """A text-only copy of the same figure must not cost it the image that it has."""
+    return before.image if before and before.caption == text_only.caption else None
 
 
 def embed(data: bytes, model: ModalityModel) -> bytes:
@@ -177,9 +182,8 @@ def _image_of(item: Item, before: Record | None) -> tuple[str | None, bytes | No
     if isinstance(item.image, Staged):
         return item.image.sha256, None
     if item.image is None:
-        # A text-only copy of the same figure must not cost it the image that it has.
-        is_same_figure = before and before.caption == item.description.caption
-        return (before.image.sha256 if before and before.image and is_same_figure else None), None
+        image = inherited_image(item.description, before)
+        return (image.sha256 if image else None), None
     data = read_image_file(item.image) if isinstance(item.image, Path) else item.image
     return content_hash(data), data
 

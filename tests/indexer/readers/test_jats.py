@@ -90,10 +90,12 @@ def test_a_figure_with_no_file_is_searchable_marked_and_counted(archive, tmp_pat
     assert results.facets["image_missing"] == {"true": 1}
 
 
-def test_a_text_only_copy_does_not_cost_a_figure_its_image(archive, tmp_path):
-    xml = jats(fig("f1", "One"))
-    archive.ingest(write_article(tmp_path / "full", xml, ["f1.jpg"]))
-    archive.ingest(write_article(tmp_path / "text", xml))
+@pytest.mark.parametrize("runs", [[["full"], ["text"]], [["full", "text"]], [["text", "full"]]])
+def test_a_text_only_copy_does_not_cost_a_figure_its_image(archive, tmp_path, runs):
+    write_article(tmp_path / "full", jats(fig("f1", "One")), ["f1.jpg"])
+    write_article(tmp_path / "text", jats(fig("f1", "One")))
+    for names in runs:
+        archive.ingest(*(tmp_path / name for name in names))
     assert [record.image_missing for record in archive.export()] == [False]
 
 
