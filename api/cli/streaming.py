@@ -53,6 +53,9 @@ def worker(
     from radsift.api.web.probes import serve_probes
 
     logging.basicConfig(format="%(asctime)s %(message)s")
+    # They log a traceback for every attempt. The worker reports an outage itself, with its cause.
+    for client in ("elastic_transport", "kafka", "urllib3"):
+        logging.getLogger(client).setLevel(logging.CRITICAL)
     with opened(data, create=True) as archive:
         consumer = archive.worker()
         for number in (signal.SIGTERM, signal.SIGINT):

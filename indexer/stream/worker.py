@@ -4,13 +4,13 @@ import logging
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from kafka import KafkaConsumer, errors
+from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition, errors
 
 from radsift.classifiers.errors import InputError, UnavailableError
 from radsift.indexer.commit import Tally, commit
@@ -34,6 +34,7 @@ _POLL_MS = 250
 # A killed worker's partitions wait this long for another.
 _SESSION_MS = 10_000
 _PROBE_EVERY_SECONDS = 5
+_STALLED_AFTER_SECONDS = 12
 
 _log = logging.getLogger(__name__)
 
@@ -48,33 +49,49 @@ class Worker:
     stopping: threading.Event = field(default_factory=threading.Event)
     is_ready: bool = False
     tally: Tally = field(default_factory=Tally)
+    _waits: Iterator[float] = field(default_factory=pauses)
 
     def run(self, *, until_idle: bool = False) -> None:
-        """Until `stopping` is set. An outage is waited out, however long it lasts."""
-        consumer: KafkaConsumer | None = None
-        waits, probed = pauses(), 0.0
-        try:
-            while not self.stopping.is_set():
+        """Until `stopping` is set. An outage is waited out, however long it lasts.
+
+        After any trouble it joins its group anew, and so starts again from the last commit.
+        """
+        while not self.stopping.is_set():
+            try:
+                consumer = self._join()
                 try:
-                    consumer = consumer or self._join()
-                    is_idle = not self._step(consumer)
-                    # A poll is silent about a broker that has gone, so ask now and then.
-                    if (until_idle and is_idle) or time.monotonic() - probed > _PROBE_EVERY_SECONDS:
-                        waiting, probed = self._probe(), time.monotonic()
-                        self.is_ready = True
-                        if until_idle and not waiting:
-                            return
-                    waits = pauses()
-                except UnavailableError as error:
-                    self.is_ready, probed = False, 0.0
-                    metrics.OUTAGES.inc()
-                    _log.warning("%s Trying again.", error)
-                    self.stopping.wait(next(waits))
-        finally:
-            if consumer:
-                # Leaving the group hands the partitions over at once.
-                with suppress(errors.KafkaError):
-                    consumer.close(autocommit=False, timeout_ms=3_000)
+                    self._consume(consumer, until_idle=until_idle)
+                    return
+                finally:
+                    # Leaving the group hands the partitions over at once.
+                    with suppress(errors.KafkaError):
+                        consumer.close(autocommit=False, timeout_ms=3_000)
+            except UnavailableError as error:
+                self.is_ready = False
+                metrics.OUTAGES.inc()
+                _log.warning("%s Trying again.", error)
+                self.stopping.wait(next(self._waits))
+
+    def _consume(self, consumer: KafkaConsumer, *, until_idle: bool) -> None:
+        probed, progressed = 0.0, time.monotonic()
+        before: dict[TopicPartition, int] = {}
+        while not self.stopping.is_set():
+            if was_busy := self._step(consumer):
+                self._waits, progressed = pauses(), time.monotonic()
+            if time.monotonic() - probed < _PROBE_EVERY_SECONDS and (was_busy or not until_idle):
+                continue
+            # A poll is silent about a broker that has gone, a commit that was lost, and a
+            # partition that was given to nobody. All show as messages that stay where they are.
+            waiting, probed = self._probe(), time.monotonic()
+            self.is_ready = True
+            if until_idle and not waiting:
+                return
+            stuck = {partition for partition, _ in waiting.items() & before.items()}
+            if stuck.isdisjoint(consumer.assignment() or stuck):
+                progressed = probed
+            elif probed - progressed > _STALLED_AFTER_SECONDS:
+                raise UnavailableError("Messages are waiting, but none arrives.")
+            before = waiting
 
     def _join(self) -> KafkaConsumer:
         self.models.load().network  # noqa: B018  Loaded now, so that the first message is quick.
@@ -85,15 +102,18 @@ class Worker:
             fetch_max_wait_ms=_POLL_MS,
             session_timeout_ms=_SESSION_MS,
             heartbeat_interval_ms=1_000,
+            # A topic that another process has only just created can look empty at first.
+            metadata_max_age_ms=_SESSION_MS,
         )
         consumer.subscribe([self.broker.ingest_topic])
         return consumer
 
-    def _probe(self) -> int:
+    def _probe(self) -> dict[TopicPartition, int]:
+        """The first waiting offset of each partition that has one."""
         live(self.store)
-        waiting = self.broker.waiting(self.broker.ingest_topic, self.broker.workers_group)
-        metrics.LAG.set(waiting)
-        return waiting
+        backlog = self.broker.backlog(self.broker.ingest_topic, self.broker.workers_group)
+        metrics.LAG.set(sum(map(len, backlog.values())))
+        return {partition: offsets.start for partition, offsets in backlog.items() if offsets}
 
     def _step(self, consumer: KafkaConsumer) -> bool:
         """Whether there was anything to do."""
@@ -101,17 +121,11 @@ class Worker:
             polled = consumer.poll(_POLL_MS)
         if not polled:
             return False
-        try:
-            self._handle([message for messages in polled.values() for message in messages])
-            with self.broker.reaching(), metrics.timing("acknowledge"):
-                consumer.commit(timeout_ms=_SESSION_MS)
-        except UnavailableError:
-            # Polling again, rather than retrying here, keeps this worker in its group.
-            for partition, messages in polled.items():
-                # A partition that has moved to another worker starts at its last commit anyway.
-                with suppress(AssertionError, ValueError, errors.KafkaError):
-                    consumer.seek(partition, messages[0].offset)
-            raise
+        self._handle([message for messages in polled.values() for message in messages])
+        done = {p: OffsetAndMetadata(messages[-1].offset + 1) for p, messages in polled.items()}
+        # If the group is rebalancing, the batch comes again, which is harmless.
+        with suppress(errors.KafkaError), metrics.timing("acknowledge"):
+            consumer.commit(done, _SESSION_MS)
         return True
 
     def _handle(self, messages: list[Any]) -> None:

@@ -8,11 +8,13 @@ from typing import Any
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetSpec, TopicPartition, errors
 
 from radsift.classifiers.errors import UnavailableError
+from radsift.search.retrying import patiently
 from radsift.search.settings import Settings
 
 MAX_MESSAGE_BYTES = 8 << 20
 
 _TIMEOUT_MS = 10_000
+_SETTLING_SECONDS = 4
 # A dead letter is its message and a little more.
 _HEADROOM_BYTES = 1 << 20
 
@@ -74,6 +76,10 @@ class Broker:
     def backlog(self, topic: str, group: str) -> dict[TopicPartition, range]:
         """For each partition, the offsets that `group` has yet to commit."""
         self.create_topics()
+        # A new topic, or a broker that has just started, refuses for a moment.
+        return patiently(lambda: self._backlog(topic, group), _SETTLING_SECONDS)
+
+    def _backlog(self, topic: str, group: str) -> dict[TopicPartition, range]:
         with self._admin() as admin:
             [described] = admin.describe_topics([topic])
             partitions = [

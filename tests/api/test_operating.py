@@ -1,5 +1,6 @@
 import signal
 import subprocess
+from collections import Counter
 
 import httpx
 
@@ -18,7 +19,9 @@ def test_status_correct_and_delete(deployed, tmp_path):
     assert radsift("delete", "PMC11", *data).returncode == 2
     assert sorted(by_source_id(deployed)) == ["b", "c", "d", "e", "f", "loose.png"]
     status = radsift_json("status", *data)
-    assert (status["records"], status["missing_images"], status["by_modality"]["pet"]) == (6, 1, 1)
+    assert (status["records"], status["missing_images"], status["failures"]) == (6, 1, 0)
+    assert status["by_modality"] == Counter(record.modality for record in deployed.export())
+    assert deployed.record("b").modality == "pet"
     assert status["model_versions"] == deployed.record("b").models
     assert status["lag"] == (None if status["deployment"] == "embedded" else 0)
 

@@ -1,7 +1,6 @@
 """What only the cluster store must handle."""
 
 import asyncio
-import gc
 import json
 import socket
 import ssl
@@ -144,8 +143,6 @@ def test_the_search_servers_certificate_is_verified(cluster, tmp_path):
             untrusting.search()
 
 
-# kafka-python leaves the socket of a refused connection to the garbage collector.
-@pytest.mark.filterwarnings("ignore::ResourceWarning")
 def test_kafka_is_reached_with_tls_and_sasl(cluster, tmp_path):
     secured = {
         "kafka": "127.0.0.1:9094", "kafka_ca_file": services_home() / "kafka" / "certificate.pem",
@@ -161,4 +158,3 @@ def test_kafka_is_reached_with_tls_and_sasl(cluster, tmp_path):
             pytest.raises(UnavailableError),
         ):
             archive.submit(manifest)
-    gc.collect()
