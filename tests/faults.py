@@ -4,6 +4,9 @@ import subprocess
 from contextlib import ExitStack
 
 from radsift.api import RadsiftError
+from radsift.indexer.items import default_source
+from radsift.search.generations import live
+from radsift.search.store import Criteria
 from tests.clusters import services
 from tests.processes import eventually, started
 
@@ -17,11 +20,19 @@ def stream_through_faults(archive, manifests, server="elasticsearch"):
         {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL},
     )
 
-    def stored():
+    def has_begun(manifest):
+        """By its own records: a producer refuses to start while the broker is away."""
+        own = Criteria(filters={"source": [default_source(str(manifest.resolve()))]})
         try:
-            return archive.search(limit=0).total
+            return live(archive.store).match(own, 0, 0).total > 0
         except RadsiftError:
-            return 0
+            return False
+
+    def is_drained():
+        try:
+            return archive.status().lag == 0
+        except RadsiftError:
+            return False
 
     with ExitStack() as stack:
 
@@ -45,9 +56,9 @@ def stream_through_faults(archive, manifests, server="elasticsearch"):
             kill_all_and_add_two,
         ]
         for manifest, fault in zip(manifests, faults, strict=True):
-            before, producer = stored(), start("submit", manifest)
-            eventually(lambda before=before: stored() > before, _SECONDS)
+            producer = start("submit", manifest)
+            eventually(lambda m=manifest, p=producer: p.poll() or has_begun(m), _SECONDS)
             fault()
             assert producer.wait(_SECONDS) == 0
-        eventually(lambda: archive.status().lag == 0, _SECONDS)
+        eventually(is_drained, _SECONDS)
     archive.store.generation(archive.status().generation).refresh()
