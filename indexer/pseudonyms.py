@@ -45,7 +45,7 @@ class Pseudonyms:
     def _key(self) -> str:
         with FileLock(self._file.with_suffix(".lock")):
             if not (self._configured or self._file.exists()):
-                if self._store.notes(SHELF, [_KEY_ID]):
+                if stored_key_id(self._store):
                     raise WrongKeyError
                 self._file.touch(0o600)
                 with self._file.open("w") as file:
@@ -62,7 +62,7 @@ class Pseudonyms:
 def require_key(store: Store, key_id: str) -> None:
     """The first key that an archive meets becomes its own."""
     store.swap_note(SHELF, _KEY_ID, None, key_id)
-    if store.notes(SHELF, [_KEY_ID])[_KEY_ID] != key_id:
+    if stored_key_id(store) != key_id:
         raise WrongKeyError
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from radsift.classifiers.errors import RadsiftError
-from radsift.search.generations import read_state
+from radsift.search.generations import live, read_state
 from radsift.search.query import FACETS, Hit, Query, Results
 from radsift.search.record import Record
 from radsift.search.store import (
@@ -84,7 +84,7 @@ class Engine:
         return Results.model_construct(total=matches.total, hits=tuple(hits), facets=facets)
 
     def record(self, id_: str) -> Record:
-        record = find_entry(self._store.generation(read_state(self._store).live), id_).record
+        record = find_entry(live(self._store), id_).record
         assert record
         return record
 
