@@ -57,6 +57,7 @@ class Archive:
         self,
         *paths: StrPath,
         source: str | None = None,
+        anatomy: str | None = None,
         processes: int | None = None,
         progress: "Progress" = _ignore,
     ) -> "Tally":
@@ -67,13 +68,14 @@ class Archive:
         from radsift.indexer.ingest import ingest
         from radsift.indexer.pool import Pool
 
-        pool, walk = Pool(self.images, processes), self._walk(source)
+        pool, walk = Pool(self.images, processes), self._walk(source, anatomy)
         return ingest(self.store, self.models, pool, walk, list(map(Path, paths)), progress)
 
     def submit(
         self,
         *paths: StrPath,
         source: str | None = None,
+        anatomy: str | None = None,
         progress: "Progress" = _ignore,
         on_wait: Callable[[Exception], None] = _ignore,
     ) -> "Tally":
@@ -81,7 +83,7 @@ class Archive:
         from radsift.indexer.stream.submit import Producer
 
         producer = Producer(self.broker(), self.store, self.images, on_wait)
-        return producer.submit(self._walk(source), list(map(Path, paths)), progress)
+        return producer.submit(self._walk(source, anatomy), list(map(Path, paths)), progress)
 
     def worker(self) -> "Worker":
         from radsift.indexer.stream.worker import Worker
@@ -224,20 +226,22 @@ class Archive:
 
         return RemoteImages(url, self.settings.images_options)
 
-    def _walk(self, source: str | None) -> "Walk":
+    def _walk(self, source: str | None, anatomy: str | None) -> "Walk":
         from radsift.indexer.pseudonyms import Pseudonyms
         from radsift.indexer.readers.walk import Walk
 
         key = self.settings.pseudonym_key
         pseudonyms = Pseudonyms(self.store, self.folder, key.get_secret_value() if key else None)
-        return Walk(self.folder, pseudonyms, source)
+        return Walk(self.folder, pseudonyms, source, anatomy)
 
     def _example(self, image: StrPath | bytes, embedding: str | None) -> Example:
         """By the network that made the stored vectors, which until a reindex may be an old one."""
+        from radsift.indexer.figures import embed
         from radsift.indexer.pictures import read_image_file
-        from radsift.indexer.pipeline import embed
 
-        model = self.models.load(self.models.find(lambda v: embedding in (None, v["embedding"])))
+        model = self.models.modality(
+            self.models.find_modality({"embedding": embedding} if embedding else {})
+        )
         try:
             data = image if isinstance(image, bytes) else read_image_file(Path(image))
             return Example(model.versions["embedding"], embed(data, model))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from radsift.classifiers.errors import UnavailableError
+from radsift.indexer.pipeline import current_versions
 from radsift.indexer.reindex import count_outdated
 from radsift.search.generations import read_state
 from radsift.search.record import Frozen
@@ -21,7 +22,7 @@ class Status(Frozen):
     by_modality: dict[str, int]
     missing_images: int
     failures: int
-    model: str
+    models: dict[str, str] = Field(description="The name of each role's model")
     model_versions: dict[str, str]
     outdated_records: int = Field(description="Made by other models; a reindex updates them")
     generation: int
@@ -34,7 +35,10 @@ class Status(Frozen):
 
 def status_of(archive: "Archive") -> Status:
     state = read_state(archive.store)
-    generation, versions = archive.store.generation(state.live), archive.models.load().versions
+    generation, versions = (
+        archive.store.generation(state.live),
+        current_versions(archive.models.toolkit()),
+    )
     counted = generation.match(Criteria(), 0, 0, ["kind", "modality", "image_missing"])
     status = Status(
         deployment="cluster" if archive.settings.search_url else "embedded",
@@ -43,7 +47,7 @@ def status_of(archive: "Archive") -> Status:
         by_modality=counted.facets["modality"],
         missing_images=counted.facets["image_missing"].get("true", 0),
         failures=len(archive.failures()),
-        model=archive.models.name_in_use(),
+        models=archive.models.in_use(),
         model_versions=versions,
         outdated_records=count_outdated(generation, versions),
         generation=state.live,

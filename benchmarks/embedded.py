@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -18,6 +19,8 @@ import psutil
 
 from benchmarks.corpus import DATA, distinct_figures
 from radsift.api import Archive, open_archive
+from radsift.classifiers.modality.model import save_model
+from radsift.indexer.models import MODALITY
 from tests.processes import radsift, serving, started
 
 _VIT = """
@@ -56,9 +59,9 @@ def latencies(name: str, action: Callable[[object], object], inputs: list) -> No
 
 
 def change_model(archive: Archive, member: str) -> None:
-    model = archive.models.load()
+    model = archive.models.modality()
     weights = model.weights | {member: model.weights[member] * 1.01}
-    archive.models.install(replace(model, weights=weights))
+    archive.models.install(MODALITY, partial(save_model, replace(model, weights=weights)))
 
 
 def time_searches(archive: Archive, scratch: Path) -> None:

@@ -18,8 +18,8 @@ from benchmarks.corpus import DATA, rows_of
 from radsift.classifiers.modality.distillation.teachers import DINO
 from radsift.classifiers.modality.network import Network
 from radsift.classifiers.modality.training import RANDOM_SAMPLE, rebuild_folds
-from radsift.indexer.labelled import read_labelled
 from radsift.indexer.pictures import network_view, open_picture
+from radsift.indexer.training.modality import read_labelled
 
 _UNSEEN_SOURCES = ("encoda", "kul-nucmed")
 

@@ -161,6 +161,6 @@ class _Plan:
 
 def _content(entry: Entry) -> tuple[object, ...]:
     record = entry.record
-    if record and record.modality_origin == "corrected":
+    if record and record.corrected:
         record = labelled(record, None)
     return record, entry.vectors, entry.edition, entry.figures

@@ -35,7 +35,7 @@ def ingest(
         for documents in batches(walk.read(paths), failures):
             items = [item for document in documents for item in document.items]
             known = live(store).entries([item.id for item in items])
-            yield Job(documents, models.folder(), items, known)
+            yield Job(documents, models.toolkit(), items, known)
 
     def flush() -> None:
         failures.extend(commit(store, works, tally, may_be_late=False))

@@ -9,14 +9,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import loky
 
 from radsift.classifiers.errors import RadsiftError
 from radsift.indexer.items import Item
-from radsift.indexer.models import model_in
+from radsift.indexer.models import Toolkit
 from radsift.indexer.pipeline import Processed, process
 from radsift.search.images import Images
 from radsift.search.store import Entry
@@ -33,7 +32,7 @@ Tag = TypeVar("Tag")
 @dataclass(frozen=True)
 class Job(Generic[Tag]):
     tag: Tag  # The caller's own, which stays in this process.
-    model: Path
+    toolkit: Toolkit
     items: Sequence[Item]
     known: Mapping[str, Entry]
 
@@ -63,7 +62,7 @@ class Pool:
         try:
             for job in chain(ahead, jobs):
                 future = executor.submit(
-                    _process, Job(None, job.model, job.items, job.known), self.images
+                    _process, Job(None, job.toolkit, job.items, job.known), self.images
                 )
                 running.append((job.tag, future))
                 while running and (len(running) > 4 * processes or running[0][1].done()):
@@ -79,7 +78,7 @@ class Pool:
 
 
 def _process(job: Job[Any], images: Images) -> Processed:
-    return process(job.items, job.known, model_in(job.model), images)
+    return process(job.items, job.known, job.toolkit, images)
 
 
 def _finished(running: deque[tuple[Tag, Future[Processed]]]) -> tuple[Tag, Processed]:

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 
 from radsift.classifiers.errors import RadsiftError
 from radsift.indexer.items import Item, Staged
-from radsift.indexer.models import Models
-from radsift.indexer.pipeline import is_current
+from radsift.indexer.models import Models, Toolkit
+from radsift.indexer.pipeline import current_versions, is_current
 from radsift.indexer.pool import Job, Pool
 from radsift.search.failures import Failure, forget_failures, list_failures, record_failures
 from radsift.search.generations import State, change_state, read_state
-from radsift.search.store import Criteria, Entry, Generation, Store, models_keyword
+from radsift.search.store import Criteria, Entry, Generation, Store
 from radsift.search.writing import write_corrected
 
 _PLACE = "reindex"
@@ -43,13 +43,13 @@ def reindex(store: Store, models: Models, pool: Pool, progress: Progress) -> Rei
         building = state.last_used + 1
         store.create_generation(building)
         state = change_state(store, state, building=building, last_used=building)
-    return _Build(store, models, pool, state, models.name_in_use(), progress).run()
+    return _Build(store, models.toolkit(), pool, state, progress).run()
 
 
 def roll_back(store: Store, models: Models, pool: Pool, progress: Progress) -> Reindexed | None:
     """Abandon an unfinished reindex, and return None; or else go back to the previous generation.
 
-    That one first takes in all that was written since, and its model goes back into use.
+    That one first takes in all that was written since, and its models go back into use.
     """
     state = read_state(store)
     if state.building is not None and state.building != state.previous:
@@ -58,40 +58,40 @@ def roll_back(store: Store, models: Models, pool: Pool, progress: Progress) -> R
         return None
     if state.previous is None:
         raise RadsiftError("There is no earlier generation to go back to.")
-    used = model_counts(store.generation(state.previous))
-    commonest = set(max(filter(None, used), key=used.__getitem__, default="").split())
-    if name := models.find(lambda versions: commonest <= set(models_keyword(versions).split())):
-        models.use(name)
+    commonest: dict[str, str] = {}
+    for used, _ in sorted(
+        _model_counts(store.generation(state.previous)), key=lambda pair: pair[1]
+    ):
+        commonest |= used
+    is_restored = models.restore(commonest)
     state = change_state(store, state, building=state.previous)
-    return _Build(store, models, pool, state, name, progress).run()
-
-
-def model_counts(generation: Generation) -> dict[str, int]:
-    """How many records each combination of model versions has made."""
-    return generation.match(Criteria(), 0, 0, ["models"]).facets["models"]
+    return _Build(store, models.toolkit(), pool, state, progress, not is_restored).run()
 
 
 def count_outdated(generation: Generation, versions: dict[str, str]) -> int:
-    current = set(models_keyword(versions).split())
-    return sum(
-        n for used, n in model_counts(generation).items() if not set(used.split()) <= current
-    )
+    return sum(n for used, n in _model_counts(generation) if not is_current(used, versions))
+
+
+def _model_counts(generation: Generation) -> list[tuple[dict[str, str], int]]:
+    """How many records each combination of model versions has made."""
+    counts = generation.match(Criteria(), 0, 0, ["models"]).facets["models"]
+    return [(dict(pair.split("=") for pair in used.split()), n) for used, n in counts.items()]
 
 
 @dataclass
 class _Build:
     store: Store
-    models: Models
+    toolkit: Toolkit
     pool: Pool
     state: State
-    model: str | None  # None if it is gone, and entries are to be copied as they are.
     progress: Progress
+    copies_only: bool = False  # The models that made the target are gone.
 
     def __post_init__(self) -> None:
         assert self.state.building
         self._source = self.store.generation(self.state.live)
         self._target = self.store.generation(self.state.building)
-        self._versions = self.models.load(self.model).versions if self.model else None
+        self._versions = None if self.copies_only else current_versions(self.toolkit)
         self._result = Reindexed(self.state.building)
 
     def run(self) -> Reindexed:
@@ -144,7 +144,6 @@ class _Build:
         return written
 
     def _jobs(self) -> Iterator[Job[tuple[list[Entry], int]]]:
-        folder = self.models.folder(self.model)
         for batch in self._source.scan():
             built = self._target.entries([entry.id for entry in batch])
             for start in range(0, len(batch), _JOB_ENTRIES):
@@ -152,7 +151,9 @@ class _Build:
                 due = [due for entry in part if (due := self._due(entry, built.get(entry.id)))]
                 stale = {entry.id: entry for entry in due if self._is_stale(entry)}
                 seen = sum(entry.record is not None for entry in part)
-                yield Job((due, seen), folder, [_item(entry) for entry in stale.values()], stale)
+                yield Job(
+                    (due, seen), self.toolkit, [_item(entry) for entry in stale.values()], stale
+                )
 
     def _due(self, entry: Entry, built: Entry | None) -> Entry | None:
         """The entry to make the target's from, unless the target's is already right."""
@@ -163,7 +164,7 @@ class _Build:
     def _is_stale(self, entry: Entry) -> bool:
         if not (entry.record and self._versions) or entry.id in self._result.failures:
             return False
-        return not is_current(entry.record, self._versions)
+        return not is_current(entry.record.models, self._versions)
 
     def _updated(self, entry: Entry, outcome: Entry | Failure) -> Entry:
         if isinstance(outcome, Failure):
@@ -180,9 +181,9 @@ def _item(entry: Entry) -> Item:
     return Item(record.id, record.source, record, image, _PLACE, record.id)
 
 
-def _correction(entry: Entry) -> str | None:
+def _correction(entry: Entry) -> object:
     record = entry.record
-    return record.modality if record and record.modality_origin == "corrected" else None
+    return (record.modality, record.term_origins) if record and record.corrected else None
 
 
 def _count(generation: Generation) -> int:

@@ -1,6 +1,5 @@
 """Answers a query from either store: by words, or by likeness under any filter."""
 
-import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from radsift.classifiers.errors import RadsiftError
 from radsift.search.generations import live, read_state
+from radsift.search.likeness import nearest_passing
 from radsift.search.query import FACETS, Hit, Query, Results
 from radsift.search.record import Record
 from radsift.search.store import (
@@ -18,14 +18,12 @@ from radsift.search.store import (
     Matches,
     Store,
     embedding_version,
+    matching_ids,
 )
 from radsift.search.text import highlights, parse_words
 
 if TYPE_CHECKING:
     from radsift.search.vectors import VectorIndex
-
-# The most ids that one request to a store lists or asks for.
-_MAX_IDS = 10_000
 
 
 class UnknownRecordError(RadsiftError):
@@ -104,17 +102,29 @@ class Engine:
         return index
 
     def _alike(self, number: int, criteria: Criteria, example: Example, count: int) -> Matches:
+        from radsift.search.vectors import as_vector
+
         generation, index = self._store.generation(number), self._vectors(number)
         if not index.size(example.embedding) and index.versions():
             raise RadsiftError(
                 "The stored vectors come from another network than the one in use; "
                 "run `radsift reindex`."
             )
-        criteria = _also(criteria, embedding=[example.embedding])
+        criteria = criteria.also(embedding=[example.embedding])
         counted = generation.match(criteria, 0, 0, FACETS)
         count = min(count, counted.total)
         ranked = (
-            _nearest(generation, index, criteria, example, count, counted.total) if count else []
+            nearest_passing(
+                generation,
+                index,
+                criteria,
+                example.embedding,
+                as_vector(example.vectors),
+                count,
+                counted.total,
+            )
+            if count
+            else []
         )
         return replace(counted, ranked=list(ranked))
 
@@ -123,7 +133,7 @@ def find_entry(generation: Generation, id_: str) -> Entry:
     """The entry of a record, by its id or by a source id that no other record has."""
     ids = [id_]
     if id_ not in (entries := generation.entries(ids)):
-        ids = _ids(generation, Criteria(filters={"source_id": [id_]}), 2)
+        ids = matching_ids(generation, Criteria(filters={"source_id": [id_]}), 2)
         entries = generation.entries(ids)
     if len(ids) > 1:
         raise RadsiftError(f"Several records have the source id {id_!r}; use the record's id.")
@@ -133,55 +143,15 @@ def find_entry(generation: Generation, id_: str) -> Entry:
     raise UnknownRecordError(id_)
 
 
-def _nearest(
-    generation: Generation,
-    index: "VectorIndex",
-    criteria: Criteria,
-    example: Example,
-    count: int,
-    passing: int,
-) -> list[tuple[str, float]]:
-    """Exact under any filter, by whichever way moves fewer ids.
-
-    Under a narrow filter, FAISS scans the records that pass. Under a wide one, the store checks
-    the nearest records, and more are fetched until enough have passed.
-    """
-    from radsift.search.vectors import as_vector
-
-    vector, size = as_vector(example.vectors), index.size(example.embedding)
-    candidates = math.ceil(2 * count * size / passing) + 1
-    if passing <= min(candidates, _MAX_IDS):
-        return index.nearest(example.embedding, vector, count, _ids(generation, criteria, passing))
-    kept: list[tuple[str, float]] = []
-    checked = 0
-    while len(kept) < count and checked < size:
-        nearest = index.nearest(example.embedding, vector, candidates)
-        for start in range(checked, len(nearest), _MAX_IDS):
-            part = dict(nearest[start : start + _MAX_IDS])
-            passed = set(_ids(generation, _also(criteria, id=list(part)), len(part)))
-            kept += [pair for pair in part.items() if pair[0] in passed]
-        checked, candidates = candidates, candidates * 4
-    # A write between two rounds can move a record into both.
-    return list(dict(kept).items())[:count]
-
-
 def _with_stored_spellings(generation: Generation, criteria: Criteria) -> Criteria:
     """A journal typed as no record spells it stands for those that differ only in letter case."""
     if not (typed := criteria.filters.get("journal")):
         return criteria
-    if all(_ids(generation, Criteria(filters={"journal": [name]}), 1) for name in typed):
+    if all(matching_ids(generation, Criteria(filters={"journal": [name]}), 1) for name in typed):
         return criteria
     stored = generation.match(Criteria(), 0, 0, ["journal"]).facets["journal"]
     unknown = {name.casefold() for name in typed if name not in stored}
-    return _also(criteria, journal=[*typed, *(s for s in stored if s.casefold() in unknown)])
-
-
-def _also(criteria: Criteria, **filters: list[str]) -> Criteria:
-    return replace(criteria, filters={**criteria.filters, **filters})
-
-
-def _ids(generation: Generation, criteria: Criteria, limit: int) -> list[str]:
-    return [id_ for id_, _ in generation.match(criteria, 0, limit).ranked]
+    return criteria.also(journal=[*typed, *(s for s in stored if s.casefold() in unknown)])
 
 
 def _commonest(counts: dict[str, int]) -> dict[str, int]:

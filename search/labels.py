@@ -1,39 +1,73 @@
-"""Which label a record shows: a correction, else what its source gave, else the prediction."""
+"""Which label a record shows: a correction, else what its source says, else what was found."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from pydantic import Field
+
 from radsift.classifiers.modality import UNSURE_BELOW
-from radsift.search.record import Frozen, Modality, Record
+from radsift.search.record import Frozen, Modality, Origin, Record, Term
 from radsift.search.store import Store
 
 SHELF = "corrections"
+
+_MAX_TERMS = 500
 
 
 class Correction(Frozen):
     """What a person entered. It is kept apart from the entries, so no reindex touches it."""
 
     format: Literal[1] = 1
-    modality: Modality
+    modality: Modality | None = None
+    terms: dict[Term, bool] = Field(default_factory=dict, max_length=_MAX_TERMS)
 
 
 def labelled(record: Record, correction: Correction | None) -> Record:
     """The record with its labels and their origins worked out afresh."""
+    labels = _modality(record, correction) | _terms(record, correction) | _others(record)
+    return record.model_copy(update=labels | {"corrected": correction is not None})
+
+
+def _modality(record: Record, correction: Correction | None) -> dict[str, Any]:
     candidates = {
         "corrected": correction and correction.modality,
         "given": record.given_modality,
         "predicted": record.panels[0].modality if record.panels else None,
     }
     origin = next((origin for origin, modality in candidates.items() if modality), None)
-    labels: dict[str, Any] = {
+    return {
         "modality": origin and candidates[origin],
         "modality_origin": origin,
         "modality_unsure": origin == "predicted"
         and (record.modality_confidence or 0) < UNSURE_BELOW,
-        "terms": tuple(dict.fromkeys(record.given_terms)),
-        "term_origins": dict.fromkeys(record.given_terms, "given"),
     }
-    return record.model_copy(update=labels)
+
+
+def _terms(record: Record, correction: Correction | None) -> dict[str, Any]:
+    origins: dict[str, Origin] = dict(record.found_terms)
+    origins |= dict.fromkeys(record.stated.terms, "caption")
+    origins |= dict.fromkeys(record.given_terms, "given")
+    for term, is_present in correction.terms.items() if correction else ():
+        if is_present:
+            origins[term] = "corrected"
+        else:
+            origins.pop(term, None)
+    return {"terms": tuple(origins), "term_origins": origins}
+
+
+def _others(record: Record) -> dict[str, Any]:
+    stated = record.stated
+    in_caption = {"age": stated.age, "sex": stated.sex, "anatomy": next(iter(stated.anatomy), None)}
+    labels: dict[str, Any] = {}
+    origins: dict[str, Origin] = {}
+    for name, value in in_caption.items():
+        if getattr(record, name) is not None and record.origins.get(name) != "caption":
+            origins[name] = "given"
+        elif value is not None:
+            labels[name], origins[name] = value, "caption"
+    if words := tuple(sorted({region.lesion_word for region in record.regions})):
+        origins["pathology"] = "predicted"
+    return labels | {"pathology": words, "origins": origins}
 
 
 def corrections(store: Store, ids: Sequence[str]) -> dict[str, Correction]:

@@ -8,7 +8,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from radsift.search.record import Frozen, Kind, Licence, Modality, Name, Record, Sex, Term
 
-FACETS = ("modality", "term", "journal", "year", "licence", "sex", "kind", "image_missing")
+FACETS = (
+    "modality", "term", "anatomy", "pathology", "journal", "year", "licence", "sex", "kind",
+    "image_missing",
+)  # fmt: skip
 MAX_QUERY_CHARACTERS = 1_000
 MAX_LIMIT = 1_000
 MAX_DEPTH = 10_000
@@ -35,6 +38,8 @@ class Query(Frozen):
     )
     modality: Annotated[tuple[Modality, ...], *Several] = ()
     term: Annotated[tuple[Term, ...], *Several] = ()
+    anatomy: Annotated[tuple[Term, ...], *Several] = ()
+    pathology: Annotated[tuple[Term, ...], *Several] = ()
     journal: Annotated[tuple[Name, ...], *Several] = ()
     year: Annotated[tuple[Annotated[int, Field(ge=0, le=9999)], ...], *Several] = ()
     licence: Annotated[tuple[Licence, ...], *Several] = ()

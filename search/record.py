@@ -54,6 +54,7 @@ Licence = Annotated[Name, AfterValidator(tidy_licence)]
 Year = Annotated[int, Field(ge=1000, le=9999)]
 Age = Annotated[float, Field(ge=0, le=130)]
 Spacing = tuple[PositiveFloat, PositiveFloat]
+Window = tuple[float, PositiveFloat]
 Id = Annotated[str, Field(pattern="^[0-9a-f]{24}$")]
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
@@ -97,6 +98,10 @@ class Description(Frozen):
     diagnosis: Name | None = None
     spacing_mm: Spacing | None = Field(default=None, description="Between rows, then columns")
     rescale_intercept: float | None = Field(default=None, description="Add it to a pixel for HU")
+    series: Id | None = Field(default=None, description="A keyed pseudonym")
+    slice: float | None = Field(default=None, description="Neighbours in a series differ by 1")
+    window: Window | None = Field(default=None, description="Centre and width, for display")
+    withheld: Name | None = Field(default=None, description="Why its pixels were not stored")
 
     def described(self) -> dict[str, Any]:
         """These fields alone, without those of a subclass."""
@@ -119,6 +124,24 @@ class Panel(Frozen):
     modality: ModalityName | None = Field(description="As predicted")
 
 
+class Stated(Frozen):
+    """What a figure's own words say of it."""
+
+    age: Age | None = None
+    sex: Sex | None = None
+    anatomy: tuple[str, ...] = Field(default=(), description="The main one first")
+    terms: tuple[str, ...] = ()
+
+
+class Region(Frozen):
+    """A haematoma in one slice."""
+
+    outline_rc: tuple[tuple[float, float], ...] = Field(description="In the stored image's pixels")
+    scores: dict[str, float] = Field(description="The probability of each pathology word")
+    word: str = Field(description="From this slice alone")
+    lesion_word: str = Field(description="From all the slices that the haematoma spans")
+
+
 class Record(Description):
     format: Literal[1] = 1
     id: str
@@ -132,7 +155,21 @@ class Record(Description):
     modality_confidence: float | None = Field(description="Of the predicted modality")
     modality_unsure: bool = False
     modality_votes: dict[str, ModalityName] = Field(description="Without members that abstain")
+    stated: Stated = Stated()
     terms: tuple[str, ...] = ()
     term_origins: dict[str, Origin] = Field(default_factory=dict)
     term_scores: dict[str, float] = Field(default_factory=dict)
+    found_terms: dict[str, Origin] = Field(
+        default_factory=dict, description="Measured or predicted, before people's labels apply"
+    )
+    regions: tuple[Region, ...] = ()
+    pathology: tuple[str, ...] = ()
+    origins: dict[str, Origin] = Field(
+        default_factory=dict, description="Of age, sex, anatomy and pathology"
+    )
+    corrected: bool = Field(default=False, description="Whether a user has changed a label")
     models: dict[str, str] = Field(description="The version of each model that made the record")
+
+    def described(self) -> dict[str, Any]:
+        stated = {name: None for name, origin in self.origins.items() if origin == "caption"}
+        return super().described() | stated

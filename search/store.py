@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 from pydantic import ConfigDict
@@ -12,7 +12,17 @@ from radsift.search.query import FACETS
 from radsift.search.record import Frozen, Record
 from radsift.search.text import Words
 
-KEYWORDS = (*FACETS, "id", "source_id", "source", "article", "embedding", "models")
+KEYWORDS = (
+    *FACETS,
+    "id",
+    "source_id",
+    "source",
+    "article",
+    "patient",
+    "series",
+    "embedding",
+    "models",
+)
 MAX_FACET_VALUES = 1_000
 
 
@@ -28,7 +38,7 @@ class Entry(Frozen):
     id: str
     version: int  # Microseconds since 1970, when the source was read.
     record: Record | None = None
-    vectors: bytes = b""  # Little-endian float16, one vector for each panel.
+    vectors: bytes = b""  # Little-endian float16, one vector for each panel, or for a lesion.
     image_ballots: bytes = b""  # Little-endian float32, from the members that see pixels alone.
     edition: int | None = None  # The publisher's version of the article.
     figures: tuple[str, ...] = ()  # Every figure that the article has ever had.
@@ -50,6 +60,9 @@ class Criteria:
     filters: Mapping[str, Sequence[str]] = field(default_factory=dict)
     age: tuple[float, float] | None = None  # The end is excluded.
     without_id: str | None = None
+
+    def also(self, **filters: Sequence[str]) -> "Criteria":
+        return replace(self, filters={**self.filters, **filters})
 
 
 @dataclass(frozen=True)
@@ -116,11 +129,18 @@ class Store(Protocol):
     def close(self) -> None: ...
 
 
+def matching_ids(generation: Generation, criteria: Criteria, limit: int) -> list[str]:
+    return [id_ for id_, _ in generation.match(criteria, 0, limit).ranked]
+
+
 def version_now() -> int:
     return time.time_ns() // 1000
 
 
 def embedding_version(record: Record | None) -> str | None:
+    """Lesions are compared only within one modality and anatomy, which their term model names."""
+    if record and "lesion" in record.models:
+        return models_keyword({k: v for k, v in record.models.items() if k != "pathology"})
     return record.models.get("embedding") if record else None
 
 
@@ -136,7 +156,9 @@ def keywords(record: Record) -> dict[str, list[str]]:
         "models": models_keyword(record.models),
     }
     found = {name: [str(value)] for name in KEYWORDS if (value := values.get(name)) is not None}
-    return found | {"term": list(record.terms)}
+    if record.origins.get("anatomy") == "caption":
+        found["anatomy"] = list(record.stated.anatomy)
+    return found | {"term": list(record.terms), "pathology": list(record.pathology)}
 
 
 def browse_order(record: Record) -> int:

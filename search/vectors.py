@@ -14,7 +14,10 @@ _COMPACT_AFTER_ROWS = 1_000
 
 
 class VectorIndex:
-    """Exact cosine search over unit vectors, with one index for each embedding version."""
+    """Exact search by inner product, with one index for each embedding version.
+
+    A figure's vectors have unit length. A lesion has one vector, of another size and any length.
+    """
 
     def __init__(self, generation: Generation) -> None:
         self._generation = generation
@@ -39,6 +42,11 @@ class VectorIndex:
         with self._lock:
             space = self._spaces.get(embedding)
             return space.nearest(vector, count, among) if space else []
+
+    def held(self, embedding: str, ids: Collection[str]) -> tuple[list[str], np.ndarray]:
+        """Those of `ids` that still have a vector, and their vectors."""
+        with self._lock:
+            return self._spaces[embedding].held(ids)
 
     def size(self, embedding: str) -> int:
         return len(self._spaces[embedding].row_of) if embedding in self._spaces else 0
@@ -89,6 +97,11 @@ class _Space:
     def remove(self, id_: str) -> None:
         if (row := self.row_of.pop(id_, None)) is not None:
             self._dead_rows.append(row)
+
+    def held(self, ids: Collection[str]) -> tuple[list[str], np.ndarray]:
+        present = [id_ for id_ in ids if id_ in self.row_of]
+        rows = np.array([self.row_of[id_] for id_ in present], dtype=np.int64)
+        return present, self._index.reconstruct_batch(rows)
 
     def nearest(
         self, vector: np.ndarray, count: int, among: Collection[str] | None

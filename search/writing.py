@@ -35,6 +35,6 @@ def write_corrected(store: Store, generation: Generation, entries: Sequence[Entr
 
 
 def _corrected(entry: Entry, correction: Correction | None) -> Entry:
-    if not entry.record or not (correction or entry.record.modality_origin == "corrected"):
+    if not entry.record or not (correction or entry.record.corrected):
         return entry
     return entry.model_copy(update={"record": labelled(entry.record, correction)})

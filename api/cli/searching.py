@@ -24,6 +24,8 @@ def search(
     *,
     modality: Values = None,
     term: Values = None,
+    anatomy: Values = None,
+    pathology: Values = None,
     journal: Values = None,
     year: Values = None,
     licence: Values = None,
@@ -44,7 +46,7 @@ def search(
     """Search by words, by facets and by example."""
     facets = {
         "modality": modality, "term": term, "journal": journal, "year": year, "licence": licence,
-        "sex": sex, "kind": kind,
+        "sex": sex, "kind": kind, "anatomy": anatomy, "pathology": pathology,
     }  # fmt: skip
     with opened(data) as archive:
         results = archive.search(

@@ -21,6 +21,8 @@ _FACET_TITLES = {
     "modality": "Modality",
     "kind": "Kind",
     "term": "Term",
+    "anatomy": "Anatomy",
+    "pathology": "Pathology (predicted)",
     "journal": "Journal",
     "year": "Year",
     "licence": "Licence",

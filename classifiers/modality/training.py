@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.folds import group_folds
 from radsift.classifiers.modality import MEMBERS, MODALITIES
 from radsift.classifiers.modality.evaluation import best_vote, report
 from radsift.classifiers.modality.fitting import (
@@ -19,7 +20,7 @@ from radsift.classifiers.modality.fitting import (
     fit_votes,
     weakly_taught,
 )
-from radsift.classifiers.modality.folds import article_folds, network_folds
+from radsift.classifiers.modality.folds import network_folds
 from radsift.classifiers.modality.members import (
     PictureFeatures,
     Weights,
@@ -49,7 +50,7 @@ def adapt(
     """Refit members and votes, starting from `base`. The network, and so the vectors, stay."""
     articles = [example.article for example in examples]
     _require_articles(articles)
-    folds = article_folds(articles, _FOLDS)
+    folds = group_folds(articles, _FOLDS)
     # `base` already knows some rows by heart, and no fold can hide them from it.
     folds[was_trained_on(base, examples)] = -1
     start = replace(base, report={})

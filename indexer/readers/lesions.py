@@ -1,6 +1,5 @@
 """A manifest's outlined lesions. Only an allow-list of fields, and a crop, leave this reader."""
 
-import io
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +9,7 @@ from PIL import Image
 from pydantic import AfterValidator, ValidationError
 
 from radsift.classifiers.errors import InputError
+from radsift.indexer.crops import around, encode_crop
 from radsift.indexer.pictures import flatten, open_picture, read_image_file
 from radsift.indexer.pseudonyms import Pseudonyms
 from radsift.indexer.readers.manifest import age_cell, list_cell, name_cell, text_cell
@@ -17,7 +17,6 @@ from radsift.indexer.readers.tables import Row
 from radsift.search.query import explain
 from radsift.search.record import Age, Description, Frozen, Id, Modality, Name, Sex, Spacing, Term
 
-_LEAST_MARGIN_PX = 32
 # So few people are older that the exact age could identify one.
 _OLDEST_AGE = 90.0
 
@@ -102,19 +101,4 @@ def _cropped(image: Image.Image, mask: Image.Image) -> bytes:
         has_alpha = mask.mode.endswith("A")
         painted = labels[..., : -1 if has_alpha else None].max(axis=-1) > 0
         labels = painted & (labels[..., -1] > 0) if has_alpha else painted
-    outline = Image.fromarray(labels != 0)
-    if not (box := outline.getbbox()):
-        raise InputError("the mask is empty")
-    left, top, right, bottom = box
-    margin = max(_LEAST_MARGIN_PX, (right - left) // 2, (bottom - top) // 2)
-    window = (
-        max(left - margin, 0),
-        max(top - margin, 0),
-        min(right + margin, image.width),
-        min(bottom + margin, image.height),
-    )
-    # Made anew from the array, so that none of the file's metadata comes along.
-    crop, encoded = Image.fromarray(np.asarray(image.crop(window))), io.BytesIO()
-    pages = [outline.crop(window)]
-    crop.save(encoded, "TIFF", save_all=True, append_images=pages, compression="tiff_adobe_deflate")
-    return encoded.getvalue()
+    return encode_crop(around(np.asarray(image), labels != 0))

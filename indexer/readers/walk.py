@@ -36,10 +36,16 @@ class _Tree:
 class Walk:
     """One reading of some paths. `passed_over` counts the files of other kinds, by suffix."""
 
-    def __init__(self, data: Path, pseudonyms: Pseudonyms, source: str | None = None) -> None:
+    def __init__(
+        self,
+        data: Path,
+        pseudonyms: Pseudonyms,
+        source: str | None = None,
+        anatomy: str | None = None,
+    ) -> None:
         self.passed_over = Counter[str]()
         self.pseudonyms = pseudonyms
-        self._data, self._source = data, source
+        self._data, self._source, self._anatomy = data, source, anatomy
         self._ids: set[str] = set()
         # Files, and whole folders, that belong to a manifest or an article.
         self._claimed: set[str] = set()

@@ -94,7 +94,7 @@ class Worker:
             before = waiting
 
     def _join(self) -> KafkaConsumer:
-        self.models.load().network  # noqa: B018  Loaded now, so that the first message is quick.
+        self.models.modality().network  # noqa: B018  Loaded now, so that the first message is quick.
         consumer = self.broker.consumer(
             self.broker.workers_group,
             max_poll_records=_BATCH_MESSAGES,
@@ -139,7 +139,7 @@ class Worker:
         items = [item for c in changes if isinstance(c, Document) for item in c.items]
         with metrics.timing("look_up"):
             known = live(self.store).entries([item.id for item in items])
-        processed = process(items, known, self.models.load(), self.images)
+        processed = process(items, known, self.models.toolkit(), self.images)
         tally = Tally()
         with metrics.timing("write"):
             failures += commit(self.store, paired(changes, processed), tally, may_be_late=True)

@@ -30,7 +30,7 @@ def test_training_learns_a_sites_figures_and_forgets_nothing_else(archive, tmp_p
     )
     before, shipped = (
         radsift_json("evaluate", "modality", test, *data),
-        archive.models.load().versions,
+        archive.models.modality().versions,
     )
     trained = radsift_json("train", "modality", learn, *data)
     after = radsift_json("evaluate", "modality", test, *data)
@@ -43,7 +43,7 @@ def test_training_learns_a_sites_figures_and_forgets_nothing_else(archive, tmp_p
     assert record.models["embedding"] == shipped["embedding"]
     assert record.models["modality-text"] != shipped["modality-text"]
     assert (
-        archive.models.load().predict([Clues("Sagittal MRI of the knee", "", None)])[0].modality
+        archive.models.modality().predict([Clues("Sagittal MRI of the knee", "", None)])[0].modality
         == "mri"
     )
     assert "NOT accuracy" in radsift("evaluate", "modality", learn, *data).stdout
@@ -71,10 +71,10 @@ def test_a_rebuild_makes_a_working_network_with_vectors_of_its_own(archive, tmp_
         pytest.skip("the `train` extra is not installed")
     manifest, captions = site_figures(tmp_path / "a", range(40)), tmp_path / "captions.jsonl"
     captions.write_text(json.dumps({"caption": "Hyperintense mass on MRI", "article": "x"}))
-    shipped = archive.models.load().versions
+    shipped = archive.models.modality().versions
     options = ("--rebuild", "--epochs", 1, "--captions", captions, "--data", archive.folder)
     trained = radsift_json("train", "modality", manifest, *options)
     assert trained["out_of_fold"]["all figures"]["accuracy"] > 0.8
-    assert archive.models.load().versions["embedding"] != shipped["embedding"]
+    assert archive.models.modality().versions["embedding"] != shipped["embedding"]
     archive.ingest(manifest)
     assert archive.search(like=tmp_path / "a" / "7.png").hits[0].source_id == "7"

@@ -1,5 +1,8 @@
+from functools import partial
+
 from radsift.api import open_archive
-from radsift.indexer.models import SHIPPED_NAME
+from radsift.classifiers.modality.model import save_model
+from radsift.indexer.models import MODALITY, SHIPPED_NAME
 from radsift.search.generations import live
 from tests.clusters import cluster_settings, configured
 from tests.processes import radsift_json
@@ -10,14 +13,14 @@ def everything(archive):
     entries = [entry for batch in live(archive.store).scan() for entry in batch]
     images = [archive.images.get(r.image.sha256) for r in archive.export() if r.image]
     status = archive.status()
-    return entries, images, archive.failures(), status.model, source_ids(archive.search(like="a"))
+    return entries, images, archive.failures(), status.models, source_ids(archive.search(like="a"))
 
 
 def test_one_command_moves_everything_to_the_cluster(archive, tmp_path):
     sources, lesions = write_mixed(tmp_path / "in"), write_lesions(tmp_path / "clinical", [{}])
     (sources / "bad.png").write_text("no")
     archive.ingest(sources, lesions)
-    archive.models.install(archive.models.load(SHIPPED_NAME))
+    archive.models.install(MODALITY, partial(save_model, archive.models.modality(SHIPPED_NAME)))
     archive.reindex()
     archive.correct("a", modality="pet")
     archive.delete(archive.record("b").id)

@@ -1,12 +1,14 @@
 import shutil
 import threading
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from radsift.api import RadsiftError, open_archive
 from radsift.classifiers.modality import MODALITIES
-from radsift.indexer.models import SHIPPED_NAME
+from radsift.classifiers.modality.model import save_model
+from radsift.indexer.models import MODALITY, SHIPPED_NAME
 from radsift.search.generations import live
 from tests.processes import eventually, radsift, radsift_json, started
 from tests.samples import by_source_id, numbered_rows, write_manifest, write_mixed
@@ -14,10 +16,11 @@ from tests.samples import by_source_id, numbered_rows, write_manifest, write_mix
 
 def biased(archive, member):
     """Put to use a model in which one member always says PET."""
-    model = archive.models.load(SHIPPED_NAME)
+    model = archive.models.modality(SHIPPED_NAME)
     weights = model.weights[member].copy()
     weights[-1, MODALITIES.index("pet")] += 100
-    archive.models.install(replace(model, weights=model.weights | {member: weights}))
+    changed = replace(model, weights=model.weights | {member: weights})
+    archive.models.install(MODALITY, partial(save_model, changed))
 
 
 def entries(archive):
@@ -84,7 +87,10 @@ def test_writes_during_a_reindex_are_taken_in_and_a_rollback_keeps_later_ones(de
     back = by_source_id(deployed)
     assert sorted(back) == ["last", "new", "r0", "r2", "r4", "r5"]
     assert {back[name].modality_votes["text"] for name in ("last", "r4")} == {"ct"}
-    assert (back["r2"].modality_origin, deployed.status().model) == ("predicted", SHIPPED_NAME)
+    assert (back["r2"].modality_origin, deployed.status().models[MODALITY]) == (
+        "predicted",
+        SHIPPED_NAME,
+    )
     assert deployed.search(like="r4").total == 5
 
 

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from radsift.classifiers.folds import group_folds
 from radsift.classifiers.modality.evaluation import best_vote, report
 from radsift.classifiers.modality.fitting import blank_vote_weights, fit_votes
-from radsift.classifiers.modality.folds import article_folds, network_folds
+from radsift.classifiers.modality.folds import network_folds
 from radsift.classifiers.modality.votes import VOTES, vote
 
 WEIGHTS = blank_vote_weights()
@@ -83,6 +84,6 @@ def test_the_tables_reproduce_the_papers_arithmetic():
 def test_no_article_is_split_between_folds(rows):
     articles, must_test = zip(*rows, strict=True)
     by_network = network_folds(articles, must_test, 3)
-    for folds in (article_folds(articles, 5), by_network):
+    for folds in (group_folds(articles, 5), by_network):
         assert len(set(zip(articles, folds, strict=True))) == len(set(articles))
     assert (by_network[list(must_test)] >= 0).all()

@@ -1,6 +1,6 @@
 """Training and evaluation of modality from a manifest's `reference_*` columns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,8 @@ from radsift.classifiers.modality.model import ModalityModel
 from radsift.classifiers.modality.network import TRAINING_SIDE_PX
 from radsift.indexer.pictures import network_view, open_picture, read_image_file, square_pixels
 from radsift.indexer.readers.manifest import describe_row, name_cell, named_file, text_cell
-from radsift.indexer.readers.tables import Row, read_rows
+from radsift.indexer.readers.tables import Row
+from radsift.indexer.training.rows import rows_of
 from radsift.search.failures import Failure
 from radsift.search.images import content_hash
 from radsift.search.record import Modality
@@ -39,7 +40,7 @@ def read_labelled(
 ) -> LabelledFigures:
     """The rows that have a `reference_modality`, with `model`'s features if one is given."""
     figures = LabelledFigures()
-    for row in _rows(manifest):
+    for row in rows_of(manifest):
         try:
             if row.problem or _is_labelled(row, sample):
                 _add(figures, manifest, row, model)
@@ -95,7 +96,7 @@ def rebuild(
 
     unlabelled = [
         (name_cell(row, "article") or "", text_cell(row, "caption") or "")
-        for row in (_rows(captions, "caption") if captions else ())
+        for row in (rows_of(captions, "caption") if captions else ())
     ]
     return training.rebuild(
         figures.examples,
@@ -104,13 +105,6 @@ def rebuild(
         networks,
         unseen_sources,
     )
-
-
-def _rows(table: Path, required: str = "image") -> Iterator[Row]:
-    try:
-        yield from read_rows(table, required)
-    except (InputError, OSError) as error:
-        raise RadsiftError(f"{table}: {getattr(error, 'strerror', None) or error}.") from error
 
 
 def _is_labelled(row: Row, sample: str | None) -> bool:

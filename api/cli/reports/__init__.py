@@ -1,0 +1,1 @@
+"""What `radsift train` and `radsift evaluate` do and print, for each thing that is learned."""
