@@ -1,0 +1,1 @@
+"""What a caption, a paragraph or a report states, denies and doubts."""
