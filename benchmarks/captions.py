@@ -15,7 +15,8 @@ from benchmarks.corpus import DATA, rows_of
 from radsift.classifiers.captions.negation import scopes
 from radsift.classifiers.captions.statements import statements
 
-_HALVES = ("tuning", "held-out")
+# The later rows were drawn and labelled once the rules were fixed.
+_SETS = ("tuning", "held-out", "later")
 _TIMED = 5_000
 
 _NLP = spacy.blank("en")
@@ -34,9 +35,9 @@ def negspacy_denies(text: str, start: int, end: int) -> bool:
     return _NEGEX(document).ents[0]._.negex
 
 
-def labels(name: str, half: str) -> list[dict[str, str]]:
+def labels(name: str, part: str) -> list[dict[str, str]]:
     with (Path(__file__).parent / "labels" / name).open() as file:
-        return [row for row in csv.DictReader(file) if row["half"] == half]
+        return [row for row in csv.DictReader(file) if row["set"] == part]
 
 
 def scores(pairs: list[tuple[object, object]]) -> str:
@@ -60,23 +61,24 @@ def cpu_ms(work: Callable[[dict], object], rows: list[dict]) -> str:
 def main() -> None:
     captions = {row["id"]: row for row in rows_of(DATA / "captions.jsonl.gz")}
     timed = list(captions.values())[:: len(captions) // _TIMED]
+    captions |= {row["id"]: row for row in rows_of(DATA / "figures" / "figures.jsonl")}
     for denies in (radsift_denies, negspacy_denies):
-        for half in _HALVES:
+        for part in _SETS:
             pairs = []
-            for row in labels("negation.csv", half):
+            for row in labels("negation.csv", part):
                 found = denies(captions[row["id"]]["caption"], int(row["start"]), int(row["end"]))
                 pairs.append((found or None, row["negated"] == "1" or None))
-            print(denies.__name__, half, scores(pairs))
+            print(denies.__name__, part, scores(pairs))
         print(denies.__name__, cpu_ms(lambda row, f=denies: f(row["caption"], 0, 1), timed))
 
     def stated(row: dict):
-        return statements(row["caption"], row.get("title", ""))
+        return statements(row["caption"], row.get("title") or "")
 
-    for half in _HALVES:
-        rows = [(stated(captions[row["id"]]), row) for row in labels("patients.csv", half)]
+    for part in _SETS:
+        rows = [(stated(captions[row["id"]]), row) for row in labels("patients.csv", part)]
         ages = [(found.age, float(row["age"]) if row["age"] else None) for found, row in rows]
-        print("age", half, scores(ages))
-        print("sex", half, scores([(found.sex, row["sex"] or None) for found, row in rows]))
+        print("age", part, scores(ages))
+        print("sex", part, scores([(found.sex, row["sex"] or None) for found, row in rows]))
     print("age, sex, anatomy and terms", cpu_ms(stated, timed))
 
 
