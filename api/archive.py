@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from radsift.indexer.commit import Tally
     from radsift.indexer.ingest import Progress
     from radsift.indexer.models import Models
+    from radsift.indexer.pseudonyms import Pseudonyms
     from radsift.indexer.readers.walk import Walk
     from radsift.indexer.reindex import Reindexed
     from radsift.indexer.stream.worker import Worker
@@ -189,6 +190,13 @@ class Archive:
 
         return Models(self.store, self.images, self.folder / "models")
 
+    @property
+    def pseudonyms(self) -> "Pseudonyms":
+        from radsift.indexer.pseudonyms import Pseudonyms
+
+        key = self.settings.pseudonym_key
+        return Pseudonyms(self.store, self.folder, key.get_secret_value() if key else None)
+
     def broker(self) -> "Broker":
         from radsift.search.cluster.broker import Broker
 
@@ -227,12 +235,9 @@ class Archive:
         return RemoteImages(url, self.settings.images_options)
 
     def _walk(self, source: str | None, anatomy: str | None) -> "Walk":
-        from radsift.indexer.pseudonyms import Pseudonyms
         from radsift.indexer.readers.walk import Walk
 
-        key = self.settings.pseudonym_key
-        pseudonyms = Pseudonyms(self.store, self.folder, key.get_secret_value() if key else None)
-        return Walk(self.folder, pseudonyms, source, anatomy)
+        return Walk(self.folder, self.pseudonyms, source, anatomy)
 
     def _example(self, image: StrPath | bytes, embedding: str | None) -> Example:
         """By the network that made the stored vectors, which until a reindex may be an old one."""

@@ -63,6 +63,7 @@ def classify(tasks: Sequence[FigureTask], toolkit: Toolkit) -> None:
         stages = model.versions if seen else ["modality-text"] if prediction else []
         computed = {
             "panels": [{"modality": prediction and prediction.modality}],
+            "predicted_modality": prediction and prediction.modality,
             "modality_confidence": round(prediction.confidence, 3) if prediction else None,
             "modality_votes": prediction.votes if prediction else {},
             "models": {stage: model.versions[stage] for stage in stages},

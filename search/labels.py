@@ -32,11 +32,15 @@ def _modality(record: Record, correction: Correction | None) -> dict[str, Any]:
     candidates = {
         "corrected": correction and correction.modality,
         "given": record.given_modality,
-        "predicted": record.panels[0].modality if record.panels else None,
+        "predicted": record.predicted_modality,
     }
     origin = next((origin for origin, modality in candidates.items() if modality), None)
+    modality = origin and candidates[origin]
+    # A label that a person gave outranks what was predicted of the panels too.
+    others = [panel.modality for panel in record.panels if origin == "predicted"]
     return {
-        "modality": origin and candidates[origin],
+        "modality": modality,
+        "modalities": tuple(dict.fromkeys(filter(None, (modality, *others)))),
         "modality_origin": origin,
         "modality_unsure": origin == "predicted"
         and (record.modality_confidence or 0) < UNSURE_BELOW,

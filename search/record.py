@@ -73,6 +73,9 @@ class Description(Frozen):
     mentions: tuple[Text, ...] = Field(
         default=(), description="The paragraphs that cite the figure"
     )
+    abbreviations: dict[Name, Name] = Field(
+        default_factory=dict, description="Those in its text that the article defines elsewhere"
+    )
     title: Text | None = None
     authors: tuple[Name, ...] = ()
     journal: Name | None = None
@@ -101,6 +104,9 @@ class Description(Frozen):
     series: Id | None = Field(default=None, description="A keyed pseudonym")
     slice: float | None = Field(default=None, description="Neighbours in a series differ by 1")
     window: Window | None = Field(default=None, description="Centre and width, for display")
+    from_diameter: bool = Field(
+        default=False, description="The outline is a circle or ellipse on measured diameters"
+    )
     withheld: Name | None = Field(default=None, description="Why its pixels were not stored")
 
     def described(self) -> dict[str, Any]:
@@ -115,6 +121,7 @@ _DESCRIBED = tuple(Description.model_fields)
 class StoredImage(Frozen):
     sha256: Sha256
     media_type: str
+    aspect: PositiveFloat | None = Field(default=None, description="A figure's width over height")
 
 
 class Panel(Frozen):
@@ -122,6 +129,9 @@ class Panel(Frozen):
         default=(0, 0, 1, 1), description="Left, top, right and bottom, as fractions of the image"
     )
     modality: ModalityName | None = Field(description="As predicted")
+    label: str | None = Field(default=None, description="Its letter or number, if it is not alone")
+    caption: str = Field(default="", description="Its own part of the figure's caption")
+    spans: tuple[tuple[int, int], ...] = Field(default=(), description="Where those words stand")
 
 
 class Stated(Frozen):
@@ -151,6 +161,10 @@ class Record(Description):
     image_missing: bool
     panels: tuple[Panel, ...]
     modality: ModalityName | None = None
+    modalities: tuple[ModalityName, ...] = Field(
+        default=(), description="What a filter finds it by: that one, and those of its panels"
+    )
+    predicted_modality: ModalityName | None = None
     modality_origin: Origin | None = None
     modality_confidence: float | None = Field(description="Of the predicted modality")
     modality_unsure: bool = False
@@ -162,6 +176,8 @@ class Record(Description):
     found_terms: dict[str, Origin] = Field(
         default_factory=dict, description="Measured or predicted, before people's labels apply"
     )
+    vocabulary: tuple[str, ...] = Field(default=(), description="The terms that a lesion may have")
+    unpredicted: str | None = Field(default=None, description="Why terms were not predicted")
     regions: tuple[Region, ...] = ()
     pathology: tuple[str, ...] = ()
     origins: dict[str, Origin] = Field(
