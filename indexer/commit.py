@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from radsift.indexer.items import Deletion, Document
+from radsift.indexer.pathology import before_vote, series_of, settle
 from radsift.indexer.pipeline import inherited_image
 from radsift.search.failures import Failure
-from radsift.search.generations import live
-from radsift.search.labels import labelled
+from radsift.search.generations import live, read_state
 from radsift.search.store import Entry, RejectedError, Store
 from radsift.search.writing import write_through
 
@@ -52,6 +52,8 @@ def commit(
     stored = generation.entries([id_ for change, _ in works for id_ in _ids(change)])
     listed = {id_ for entry in stored.values() for id_ in entry.figures}
     stored |= generation.entries(list(listed - stored.keys()))
+    # Unchanged slices count too: an earlier commit may have died between its write and its vote.
+    series = series_of(stored.values())
     plan = _Plan(
         stored, tally, may_be_late, skips_unchanged=store.has_atomic_writes and not may_be_late
     )
@@ -64,7 +66,7 @@ def commit(
     while True:
         try:
             write_through(store, list(plan.writes.values()))
-            return failures
+            break
         except RejectedError as error:
             items = {i.id: i for c, _ in works if isinstance(c, Document) for i in c.items}
             if not error.causes.keys() <= items.keys():
@@ -72,6 +74,11 @@ def commit(
             for id_, cause in error.causes.items():
                 failures.append(items[id_].failure(f"the store refused it ({cause})"))
                 plan.withdraw(id_)
+    if series := series | series_of(plan.writes.values()):
+        state = read_state(store)
+        for number in filter(None, (state.building, state.live)):
+            settle(store, store.generation(number), series)
+    return failures
 
 
 def _ids(change: Document | Deletion) -> list[str]:
@@ -161,6 +168,6 @@ class _Plan:
 
 def _content(entry: Entry) -> tuple[object, ...]:
     record = entry.record
-    if record and record.corrected:
-        record = labelled(record, None)
+    if record and (record.corrected or record.regions):
+        record = before_vote(record)
     return record, entry.vectors, entry.edition, entry.figures

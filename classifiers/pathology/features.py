@@ -42,7 +42,7 @@ def find_regions(
 ) -> tuple[list[Finding], np.ndarray]:
     """The parts of the `given` mask, or else of the blood that is segmented, the largest first.
 
-    The array numbers their pixels from 1. A slice that shows no skull has no regions.
+    The array numbers their pixels from 1. A slice that shows no whole head has no regions.
     """
     if not (head := find_head(hu, spacing_mm)):
         return [], np.zeros(hu.shape, np.uint8)

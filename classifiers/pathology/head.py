@@ -18,6 +18,8 @@ _LEAST_BONE_MM2 = 60
 _SCALP_MM = 5
 # Half the width of the widest opening in the skull that does not lead to more brain.
 _FORAMEN_MM = 5
+# Of the image's border. With more, it shows a part of a head, where no depth can be measured.
+_MOST_CUT_OFF = 0.4
 _LEAST_ENCLOSED, _LEAST_BRAIN = 0.75, 0.8
 
 
@@ -39,7 +41,7 @@ class Head:
 
 
 def find_head(hu: np.ndarray, spacing_mm: Spacing | None) -> Head | None:
-    """None if no skull holds any brain. Without a spacing, the slice is taken as 250 mm across."""
+    """None unless it shows a whole head. Without a spacing, the slice is taken as 250 mm across."""
     spacing_mm = spacing_mm or (_USUAL_FIELD_MM / max(hu.shape),) * 2
     hu = np.clip(np.nan_to_num(hu), *_WINDOW_HU).astype(np.float32)
     dense = seeded(hu > _DENSER_THAN_BLOOD_HU, hu > _BONE_HU, 1)
@@ -103,7 +105,8 @@ def _cavity(hu: np.ndarray, from_skull_mm: np.ndarray, spacing_mm: Spacing) -> n
     parts, _ = ndimage.label(ndimage.binary_fill_holes(hu > _NOT_AIR_HU))
     # A head rest is as dense as bone, but holds no soft tissue.
     body = parts == np.bincount(parts[_is_brain(hu)], minlength=1).argmax()
-    if not (skull & body).any():
+    border = np.concatenate([body[0], body[-1], body[:, 0], body[:, -1]])
+    if not (skull & body).any() or border.mean() > _MOST_CUT_OFF:
         return np.zeros_like(skull)
     rooms = convex_hull_image(skull & body) & ~skull & (distance_mm(~body, spacing_mm) > _SCALP_MM)
     from_wall_mm = distance_mm(~rooms, spacing_mm)

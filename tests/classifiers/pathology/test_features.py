@@ -46,10 +46,11 @@ def test_a_clot_is_found_although_part_of_the_skull_was_removed():
         np.full((9, 300), 3000.0),
         np.full((64, 64), np.nan),
         np.minimum(head(), 70),
+        head()[40:100, 80:128],
     ],
 )
 @pytest.mark.parametrize("spacing_mm", [None, (1e-9, 1e-9), (900, 0.1)])
-def test_a_slice_without_a_skull_has_no_regions(hu, spacing_mm):
+def test_a_slice_without_a_whole_head_has_no_regions(hu, spacing_mm):
     assert find_regions(hu, spacing_mm, np.ones(hu.shape, bool))[0] == []
 
 
