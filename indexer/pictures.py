@@ -1,6 +1,7 @@
 """Decoding of figure files into the 8-bit picture that a journal's reader would see."""
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from radsift.classifiers.errors import InputError
 from radsift.classifiers.modality.network import SIDE_PX, VIEWED_FRACTION
+from radsift.classifiers.panels.layout import Box
 
 MAX_PIXELS = 80_000_000
 MAX_FILE_BYTES = 256 << 20
@@ -79,8 +81,20 @@ def square_pixels(picture: Image.Image, side_px: int, fraction: float = 1) -> np
     return np.asarray(square.convert("RGB"))
 
 
+def decoded(picture: Image.Image, share: float = 1) -> Image.Image:
+    """At the least size that serves the network, if it is to see this share of the longer side."""
+    return flatten(picture, round(SIDE_PX * 5 / 4 / share))
+
+
 def network_view(picture: Image.Image) -> np.ndarray:
     return square_pixels(picture, SIDE_PX, VIEWED_FRACTION)
+
+
+def panel_views(picture: Image.Image, boxes: Sequence[Box]) -> list[np.ndarray]:
+    shares = (min(right - left, bottom - top) for left, top, right, bottom in boxes)
+    picture = decoded(picture, min(shares))
+    corners = np.multiply(boxes, picture.size * 2)
+    return [network_view(picture.crop(tuple(box))) for box in corners]
 
 
 def rendition(data: bytes, longest_px: int) -> bytes:

@@ -85,11 +85,11 @@ _PAINTERS: dict[str, Painter] = {
 }
 
 
-def draw_chart(seed: int) -> tuple[str, np.ndarray]:
+def draw_chart(seed: int, *, is_single: bool = False) -> tuple[str, np.ndarray]:
     """The kind of chart, and its uint8 RGB pixels. Consecutive seeds give different kinds."""
     rng = np.random.default_rng(seed)
     kind, paint = list(_PAINTERS.items())[seed % len(_PAINTERS)]
-    rows, columns = ((1, 1), (1, 1), (1, 2), (2, 2))[rng.integers(4)]
+    rows, columns = ((1, 1), (1, 1), (1, 2), (2, 2))[rng.integers(1 if is_single else 4)]
     size_inches = rng.uniform(3, 5, 2) * np.sqrt([columns, rows])
     figure = Figure(tuple(size_inches), dpi=90, layout="tight")
     palette = colormaps[str(rng.choice(["tab10", "Set1", "gray", "gray", "Dark2"]))]

@@ -1,8 +1,12 @@
 """The figure network: one forward pass gives features for modality and an embedding for search."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 SIDE_PX = 192
 TRAINING_SIDE_PX = 256  # Larger, so that a random crop is seldom enlarged.
@@ -12,17 +16,18 @@ FEATURES = 1280
 EMBEDDING_DIMENSIONS = 128
 
 
+def open_session(path: Path) -> "InferenceSession":
+    """It runs on one thread: the ingest pool already has a process for each core."""
+    import onnxruntime  # Here, so that a producer can decode pictures without loading it.
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
 class Network:
-    """Runs on one thread: the ingest pool already has a process for each core."""
-
     def __init__(self, path: Path) -> None:
-        import onnxruntime  # Here, so that a producer can decode pictures without loading it.
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(
-            path, options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_session(path)
 
     def run(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Unit-length features and embedding of one uint8 (SIDE_PX, SIDE_PX, RGB) picture.

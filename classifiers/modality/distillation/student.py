@@ -87,11 +87,17 @@ def taught(
 
 def export(student: Student, path: Path) -> None:
     example = torch.zeros(1, SIDE_PX, SIDE_PX, 3, dtype=torch.uint8)
+    save_onnx(student, example, ["pixels"], ["features", "embedding"], path)
+
+
+def save_onnx(
+    network: nn.Module, example: torch.Tensor, inputs: list[str], outputs: list[str], path: Path
+) -> None:
     program = torch.onnx.export(
-        copy.deepcopy(student).to(memory_format=torch.contiguous_format),
+        copy.deepcopy(network).to(memory_format=torch.contiguous_format),
         (example,),
-        input_names=["pixels"],
-        output_names=["features", "embedding"],
+        input_names=inputs,
+        output_names=outputs,
         verbose=False,
     )
     # Stack traces would put this machine's paths into the file.

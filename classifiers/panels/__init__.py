@@ -1,0 +1,1 @@
+"""The panels of a figure: where each lies, and which part of the caption speaks of it."""

@@ -1,0 +1,81 @@
+"""Whether two pictures are one picture, though saved again, resized, framed or lettered.
+
+A fingerprint is a 64-bit perceptual hash, which finds candidates quickly, and then a thumbnail,
+which decides. The network's embedding cannot: it is trained to bring look-alikes together.
+"""
+
+import math
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+
+_SIDE = 20
+_HASH_BYTES = 8
+_MAX_HASH_BITS = 16
+_PAPER_LEVEL = 200
+_LEVELS_PER_SD = 32
+# In standard deviations of the thumbnail: over all of it, and at any one place.
+_MAX_RMS, _MAX_LOCAL = 0.11, 0.9
+
+
+def fingerprint(grey: "np.ndarray") -> bytes:
+    """Of a uint8 picture, without its white margins. Empty for one that is all but blank."""
+    # A search by words compares fingerprints, and would be a quarter slower with these loaded.
+    import numpy as np
+    from PIL import Image
+
+    columns, rows = (np.flatnonzero(grey.min(axis) < _PAPER_LEVEL) for axis in (0, 1))
+    if len(rows):
+        grey = grey[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    small = Image.fromarray(grey).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)
+    levels = np.asarray(small, np.float32)
+    levels = levels - levels.sum() / levels.size
+    if (deviation := math.sqrt(np.vdot(levels, levels) / levels.size)) < 2:
+        return b""
+    signs = _cosines() @ levels @ _cosines().T > 0
+    thumbnail = (levels * (_LEVELS_PER_SD / deviation) + 128.5).clip(0, 255).astype(np.uint8)
+    return np.packbits(signs).tobytes() + thumbnail.tobytes()
+
+
+class Originals:
+    """Pictures seen so far, none a copy of another."""
+
+    def __init__(self) -> None:
+        self._hashes: dict[int, int] = {}
+        self._prints: dict[int, bytes] = {}
+
+    def original_of(self, key: int, print_: bytes) -> int:
+        """The key of the picture that this is a copy of. If there is none, it becomes one."""
+        if not print_:
+            return key
+        hash_ = int.from_bytes(print_[:_HASH_BYTES])
+        for other, its_hash in self._hashes.items():
+            is_close = (hash_ ^ its_hash).bit_count() <= _MAX_HASH_BITS
+            if is_close and are_copies(print_, self._prints[other]):
+                return other
+        self._hashes[key], self._prints[key] = hash_, print_
+        return key
+
+    def forget(self, key: int) -> None:
+        self._hashes.pop(key, None)
+        self._prints.pop(key, None)
+
+
+def are_copies(one: bytes, other: bytes) -> bool:
+    one, other = one[_HASH_BYTES:], other[_HASH_BYTES:]
+    distance = math.dist(one, other) / _LEVELS_PER_SD
+    if distance > _MAX_RMS * _SIDE:
+        return False
+    return distance <= _MAX_LOCAL or all(
+        abs(a - b) <= _MAX_LOCAL * _LEVELS_PER_SD for a, b in zip(one, other, strict=True)
+    )
+
+
+@cache
+def _cosines() -> "np.ndarray":
+    """The first eight rows of a discrete cosine transform, after the constant one."""
+    import numpy as np
+
+    return np.cos(np.pi / _SIDE * np.outer(range(1, 9), np.arange(_SIDE) + 0.5), dtype=np.float32)
