@@ -1,14 +1,21 @@
-"""Answers a query from either store: by words, or by likeness under any filter."""
+"""Answers a query from either store: by words, by likeness or by both, under any filter."""
 
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from radsift.classifiers.errors import RadsiftError
+from radsift.search import fusion
+from radsift.search.concepts.planning import plan
+from radsift.search.concepts.reading import Clause
+from radsift.search.concepts.understanding import explain_clauses, understand
+from radsift.search.expressions import NOTHING, Words
 from radsift.search.generations import live, read_state
+from radsift.search.highlights import Highlighter
 from radsift.search.likeness import nearest_passing
-from radsift.search.query import FACETS, Hit, Query, Results
+from radsift.search.query import FACETS, Highlight, Hit, Query, Results, Suggestion
 from radsift.search.record import Record
 from radsift.search.store import (
     MAX_FACET_VALUES,
@@ -20,7 +27,7 @@ from radsift.search.store import (
     embedding_version,
     matching_ids,
 )
-from radsift.search.text import highlights, parse_words
+from radsift.search.suggestions import completions, respelt
 
 if TYPE_CHECKING:
     from radsift.search.vectors import VectorIndex
@@ -53,8 +60,8 @@ class Engine:
         """With `embed`, rank by likeness to an image from outside the archive."""
         number = read_state(self._store).live
         generation = self._store.generation(number)
-        criteria = Criteria(parse_words(query.q), query.filters(), query.age_range())
-        criteria = _with_stored_spellings(generation, criteria)
+        clauses = understand(query, self._store, generation)
+        criteria = _criteria(generation, query, clauses)
         example = None
         if embed:
             example = embed(next(iter(self._vectors(number).versions()), None))
@@ -70,16 +77,27 @@ class Engine:
         else:
             matches = generation.match(criteria, query.offset, query.limit, FACETS)
             ranked = matches.ranked
-        entries = generation.entries([id_ for id_, _ in ranked])
+        entries, highlights = generation.entries([id_ for id_, _ in ranked]), Highlighter(clauses)
         hits = [
-            Hit.model_construct(
-                **vars(record), score=score, highlights=highlights(record, criteria.words)
-            )
+            Hit.model_construct(**vars(record), score=score, highlights=highlights(record))
             for id_, score in ranked
             if id_ in entries and (record := entries[id_].record)
         ]
-        facets = {name: _commonest(matches.facets[name]) for name in FACETS}
-        return Results.model_construct(total=matches.total, hits=tuple(hits), facets=facets)
+        return Results.model_construct(
+            total=matches.total,
+            hits=tuple(hits),
+            facets={name: _commonest(matches.facets[name]) for name in FACETS},
+            understood=explain_clauses(query.q, clauses),
+            did_you_mean=None if matches.total else self._respelt(generation, query, criteria),
+        )
+
+    def suggest(self, query: Query) -> list[Suggestion]:
+        """Ways to finish the last word, from the records that pass the filters."""
+        generation = live(self._store)
+        return completions(generation, query.q, partial(self._reworded, generation, query))
+
+    def highlights(self, record: Record, query: Query) -> tuple[Highlight, ...]:
+        return Highlighter(understand(query, self._store, live(self._store)))(record)
 
     def record(self, id_: str) -> Record:
         record = find_entry(live(self._store), id_).record
@@ -112,21 +130,30 @@ class Engine:
             )
         criteria = criteria.also(embedding=[example.embedding])
         counted = generation.match(criteria, 0, 0, FACETS)
-        count = min(count, counted.total)
-        ranked = (
-            nearest_passing(
-                generation,
-                index,
-                criteria,
-                example.embedding,
-                as_vector(example.vectors),
-                count,
-                counted.total,
-            )
-            if count
-            else []
+        if not min(count, counted.total):
+            return counted
+        has_words = bool(criteria.words.hints)
+        depth = min(max(count, fusion.DEPTH) if has_words else count, counted.total)
+        vector = as_vector(example.vectors)
+        ranked: fusion.Ranked = nearest_passing(
+            generation, index, criteria, example.embedding, vector, depth, counted.total
         )
-        return replace(counted, ranked=list(ranked))
+        if has_words:
+            ranked = fusion.fused(generation.match(criteria, 0, fusion.DEPTH).ranked, ranked)
+        return replace(counted, ranked=list(ranked[:count]))
+
+    def _respelt(self, generation: Generation, query: Query, criteria: Criteria) -> str | None:
+        words = respelt(generation, query.q, criteria)
+        is_new = words != query.q
+        return (
+            words
+            if is_new and matching_ids(generation, self._reworded(generation, query, words), 1)
+            else None
+        )
+
+    def _reworded(self, generation: Generation, query: Query, words: str) -> Criteria:
+        query = query.model_copy(update={"q": words})
+        return _criteria(generation, query, understand(query, self._store, generation))
 
 
 def find_entry(generation: Generation, id_: str) -> Entry:
@@ -141,6 +168,14 @@ def find_entry(generation: Generation, id_: str) -> Entry:
         if entry.record:
             return entry
     raise UnknownRecordError(id_)
+
+
+def _criteria(generation: Generation, query: Query, clauses: list[Clause]) -> Criteria:
+    words = plan(clauses, needs_denial=query.negated == "only")
+    if query.q.strip() and not clauses:
+        # Punctuation alone matches nothing, rather than everything.
+        words = Words(NOTHING)
+    return _with_stored_spellings(generation, Criteria(words, query.filters(), query.age_range()))
 
 
 def _with_stored_spellings(generation: Generation, criteria: Criteria) -> Criteria:

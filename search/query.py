@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Protocol, Self
+from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from radsift.search.record import Frozen, Kind, Licence, Modality, Name, Record, Sex, Term
 
+FLAGS = ("reusable", "retracted", "image_missing")
 FACETS = (
-    "modality", "term", "anatomy", "pathology", "journal", "year", "licence", "sex", "kind",
-    "image_missing",
+    "modality", "term", "anatomy", "pathology", "journal", "year", "licence", "sex", "kind", *FLAGS,
 )  # fmt: skip
 MAX_QUERY_CHARACTERS = 1_000
 MAX_LIMIT = 1_000
@@ -26,6 +26,7 @@ def _several(value: object) -> object:
 
 
 Several = BeforeValidator(_several), Field(max_length=_MAX_VALUES)
+Negated = Literal["exclude", "include", "only"]
 
 
 class Query(Frozen):
@@ -36,6 +37,10 @@ class Query(Frozen):
         max_length=MAX_QUERY_CHARACTERS,
         description='Words that must all occur, "exact phrases", and -words to leave out',
     )
+    exact: bool = Field(default=False, description="Match the words as typed, and no synonyms")
+    negated: Negated = Field(
+        default="exclude", description='Whether "no pneumothorax" is a hit for pneumothorax'
+    )
     modality: Annotated[tuple[Modality, ...], *Several] = ()
     term: Annotated[tuple[Term, ...], *Several] = ()
     anatomy: Annotated[tuple[Term, ...], *Several] = ()
@@ -45,6 +50,8 @@ class Query(Frozen):
     licence: Annotated[tuple[Licence, ...], *Several] = ()
     sex: Annotated[tuple[Sex, ...], *Several] = ()
     kind: Annotated[tuple[Kind, ...], *Several] = ()
+    reusable: bool | None = Field(default=None, description="Whether the licence allows reuse")
+    retracted: bool | None = None
     image_missing: bool | None = None
     age: str | None = Field(
         default=None, max_length=40, description="In years: 40-60, 65-, -18 or 7"
@@ -65,8 +72,7 @@ class Query(Frozen):
     def filters(self) -> dict[str, list[str]]:
         """The chosen values of each facet, spelled as in `Results.facets`."""
         chosen = {name: getattr(self, name) for name in FACETS}
-        missing = self.image_missing
-        chosen["image_missing"] = () if missing is None else (str(missing).lower(),)
+        chosen |= {n: () if chosen[n] is None else (str(chosen[n]).lower(),) for n in FLAGS}
         return {name: list(map(str, values)) for name, values in chosen.items() if values}
 
     def age_range(self) -> tuple[float, float] | None:
@@ -92,8 +98,30 @@ class Highlight(Frozen):
 
 
 class Hit(Record):
-    score: float | None = Field(description="Text relevance, or cosine likeness to the example")
+    score: float | None = Field(
+        description="Text relevance, likeness to the example, or with both their fused ranks"
+    )
     highlights: tuple[Highlight, ...]
+
+
+class Understood(Frozen):
+    """How some of the query's words were taken, where that is not simply as typed."""
+
+    words: str
+    concept: str | None = Field(description="None for words that name no concept")
+    synonyms: tuple[str, ...] = Field(description="Some of the other wordings that were sought")
+    kinds: tuple[str, ...] = Field(description="The nearest of its kinds and parts")
+    excluded: bool
+    negated: bool = Field(description="Whether the query's wording asks for denials of it")
+    as_typed: str = Field(description="The query, changed to seek just these words")
+    senses: dict[str, str] = Field(
+        description="Each thing that an ambiguous abbreviation may mean, with a query for it"
+    )
+
+
+class Suggestion(Frozen):
+    q: str
+    count: int = Field(description="Of records that have its last word as well as the others")
 
 
 class Results(Frozen):
@@ -102,6 +130,8 @@ class Results(Frozen):
     facets: dict[str, dict[str, int]] = Field(
         description="Counts under every filter but the facet's own, so that values can be added"
     )
+    understood: tuple[Understood, ...]
+    did_you_mean: str | None = Field(description="If nothing matches, a respelling that does")
 
 
 class _Invalid(Protocol):

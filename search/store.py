@@ -8,9 +8,9 @@ from typing import Any, Literal, Protocol
 from pydantic import ConfigDict
 
 from radsift.classifiers.errors import RadsiftError
-from radsift.search.query import FACETS
+from radsift.search.expressions import Words
+from radsift.search.query import FACETS, FLAGS
 from radsift.search.record import Frozen, Record
-from radsift.search.text import Words
 
 KEYWORDS = (
     *FACETS,
@@ -100,6 +100,9 @@ class Generation(Protocol):
     ) -> Matches:
         """Best first, or without words in `browse_order`. A facet ignores its own filter."""
 
+    def spellings(self, prefix: str, criteria: Criteria, limit: int) -> dict[str, int]:
+        """The commonest that start so, each with how many of the matching records have it."""
+
     def changes(self, cursor: Any) -> tuple[list[Change], Any]:
         """The next batch after `cursor`, and the next cursor. Start at None; stop when empty."""
 
@@ -151,7 +154,7 @@ def models_keyword(versions: Mapping[str, str]) -> str:
 def keywords(record: Record) -> dict[str, list[str]]:
     """A record's values for those of KEYWORDS that it has."""
     values = vars(record) | {
-        "image_missing": "true" if record.image_missing else "false",
+        **{name: "true" if getattr(record, name) else "false" for name in FLAGS},
         "embedding": embedding_version(record),
         "models": models_keyword(record.models),
     }

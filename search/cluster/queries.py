@@ -4,6 +4,9 @@ import base64
 from collections.abc import Sequence
 
 from radsift.search.cluster.client import Json
+from radsift.search.expressions import Both, Either, Expression, Misspelt, Phrases, Within, Words
+from radsift.search.passages import SPELLINGS, TEXT_FIELDS, indexed_text
+from radsift.search.stems import Phrase
 from radsift.search.store import (
     KEYWORDS,
     MAX_FACET_VALUES,
@@ -13,14 +16,13 @@ from radsift.search.store import (
     browse_order,
     keywords,
 )
-from radsift.search.text import FIELD_WEIGHTS, Phrase, indexed_text
 
 # Text arrives as stems, so the server needs no analysis module.
 MAPPINGS = {
     "_source": {"includes": ["entry", "embedding", "vectors"]},
     "properties": {
-        **{name: {"type": "text", "analyzer": "whitespace"} for name in FIELD_WEIGHTS},
-        **{name: {"type": "keyword"} for name in KEYWORDS},
+        **{name: {"type": "text", "analyzer": "whitespace"} for name in TEXT_FIELDS},
+        **{name: {"type": "keyword"} for name in (*KEYWORDS, SPELLINGS)},
         "order": {"type": "long"},
         "age": {"type": "double"},
     },
@@ -28,6 +30,8 @@ MAPPINGS = {
 
 # Each shard reports this many values, so that the sums are exact.
 _SHARD_VALUES = 60_000
+# The records of each shard whose words are counted for a suggestion.
+_SPELLINGS_SAMPLE = 5_000
 
 
 def document(entry: Entry) -> Json:
@@ -42,24 +46,14 @@ def document(entry: Entry) -> Json:
 
 def search_body(criteria: Criteria, offset: int, limit: int, facets: Sequence[str]) -> Json:
     """Filters on the counted facets apply after the counting, each count leaving out its own."""
-    filters = {name: {"terms": {name: list(values)}} for name, values in criteria.filters.items()}
+    filters = _filters(criteria)
     late = {name: filters.pop(name) for name in facets if name in filters}
-    always: list[Json] = [{"exists": {"field": "order"}}, *filters.values()]
-    if criteria.age:
-        always.append({"range": {"age": {"gte": criteria.age[0], "lt": criteria.age[1]}}})
-    words = criteria.words
-    unwanted = [{"term": {"id": criteria.without_id}}] if criteria.without_id else []
-    clauses = {
-        "must": [_anywhere(phrase) for phrase in words.required],
-        "should": [_phrase("caption", words.preferred, 1)] if words.preferred else [],
-        "must_not": [*map(_anywhere, words.excluded), *unwanted],
-        "filter": always,
-    }
+    ranking = _ranking(criteria.words) if limit else []
     return {
-        "query": {"bool": clauses},
+        "query": {"bool": {"filter": _selecting(criteria, filters), "should": ranking}},
         "post_filter": {"bool": {"filter": list(late.values())}},
         "aggs": {name: _counting(name, late) for name in facets},
-        "sort": ["_score", "order"] if words.required else ["order"],
+        "sort": ["_score", "order"] if ranking else ["order"],
         "from": offset if limit else 0,
         "size": limit,
         "track_total_hits": True,
@@ -67,11 +61,30 @@ def search_body(criteria: Criteria, offset: int, limit: int, facets: Sequence[st
     }
 
 
-def matches(answer: Json) -> Matches:
-    facets = {
-        name: {bucket["key"]: bucket["doc_count"] for bucket in counted["values"]["buckets"]}
-        for name, counted in answer.get("aggregations", {}).items()
+def spellings_body(prefix: str, criteria: Criteria, limit: int) -> Json:
+    wanted = [{"prefix": {SPELLINGS: prefix}}, *_selecting(criteria, _filters(criteria))]
+    terms = {
+        "field": SPELLINGS,
+        "include": f'"{prefix}".*',
+        "size": limit,
+        "shard_size": _SHARD_VALUES,
+        # The default would number every word of the archive again after each write.
+        "execution_hint": "map",
     }
+    return {
+        "query": {"bool": {"filter": wanted}},
+        "aggs": {"values": {"terms": terms}},
+        "size": 0,
+        "terminate_after": _SPELLINGS_SAMPLE,
+    }
+
+
+def counts(aggregations: Json) -> dict[str, int]:
+    return {bucket["key"]: bucket["doc_count"] for bucket in aggregations["values"]["buckets"]}
+
+
+def matches(answer: Json) -> Matches:
+    facets = {name: counts(counted) for name, counted in answer.get("aggregations", {}).items()}
     ranked = [(hit["_id"], hit["_score"]) for hit in answer["hits"]["hits"]]
     return Matches(answer["hits"]["total"]["value"], ranked, facets)
 
@@ -82,9 +95,45 @@ def _counting(name: str, late: Json) -> Json:
     return {"filter": {"bool": {"filter": others}}, "aggs": {"values": {"terms": terms}}}
 
 
-def _anywhere(phrase: Phrase) -> Json:
-    return {"bool": {"should": [_phrase(f, phrase, weight) for f, weight in FIELD_WEIGHTS.items()]}}
+def _selecting(criteria: Criteria, filters: Json) -> list[Json]:
+    always: list[Json] = [{"exists": {"field": "order"}}, *filters.values()]
+    if criteria.age:
+        always.append({"range": {"age": {"gte": criteria.age[0], "lt": criteria.age[1]}}})
+    if criteria.without_id:
+        always.append({"bool": {"must_not": {"term": {"id": criteria.without_id}}}})
+    return [*always, _clause(criteria.words.match)]
 
 
-def _phrase(field: str, phrase: Phrase, weight: float) -> Json:
-    return {"match_phrase": {field: {"query": " ".join(phrase), "boost": weight}}}
+def _filters(criteria: Criteria) -> Json:
+    return {name: {"terms": {name: list(values)}} for name, values in criteria.filters.items()}
+
+
+def _ranking(words: Words) -> list[Json]:
+    rungs = [
+        [{"constant_score": {"filter": _clause(rung), "boost": score}} for score, rung in ladder]
+        for ladder in words.ladders
+    ]
+    return [{"dis_max": {"queries": ladder}} for ladder in rungs] + [
+        _phrase(field, phrase, boost=weight) for field, phrase, weight in words.hints
+    ]
+
+
+def _clause(expression: Expression, field: str = "") -> Json:
+    match expression:
+        case Within(name, part):
+            return _clause(part, name)
+        case Both(parts, without):
+            wanted, unwanted = ([_clause(p, field) for p in some] for some in (parts, without))
+            return {"bool": {"filter": wanted, "must_not": unwanted}}
+        case Misspelt(word, edits):
+            return {"fuzzy": {field: {"value": word, "fuzziness": edits}}}
+        case Either(parts):
+            choices = [_clause(part, field) for part in parts]
+        case Phrases():
+            choices = [_phrase(field, phrase, slop=expression.slop) for phrase in expression.long]
+            choices += [{"terms": {field: expression.lone}}] if expression.lone else []
+    return {"bool": {"should": choices}} if choices else {"match_none": {}}
+
+
+def _phrase(field: str, phrase: Phrase, **options: float) -> Json:
+    return {"match_phrase": {field: {"query": " ".join(phrase), **options}}}

@@ -61,6 +61,10 @@ class ClusterGeneration:
         body = queries.search_body(criteria, offset, limit, facets)
         return queries.matches(self.client.search(self.index, body))
 
+    def spellings(self, prefix: str, criteria: Criteria, limit: int) -> dict[str, int]:
+        body = queries.spellings_body(prefix, criteria, limit)
+        return queries.counts(self.client.search(self.index, body)["aggregations"])
+
     def changes(self, cursor: _Cursor | None) -> tuple[list[Change], _Cursor]:
         if cursor is None:
             cursor = _Cursor(self.log.end(), "")

@@ -63,6 +63,9 @@ class EmbeddedGeneration:
     ) -> Matches:
         return self._text.match(criteria, offset, limit, facets)
 
+    def spellings(self, prefix: str, criteria: Criteria, limit: int) -> dict[str, int]:
+        return self._text.spellings(prefix, criteria, limit)
+
     def changes(self, cursor: int | None) -> tuple[list[Change], int | None]:
         rows = self._after(cursor or 0, "id, embedding, vectors")
         return [Change(*row[1:]) for row in rows], rows[-1][0] if rows else cursor

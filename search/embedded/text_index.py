@@ -8,37 +8,18 @@ from pathlib import Path
 
 import tantivy
 from filelock import FileLock
-from tantivy import Occur, Query
+from tantivy import Query
 
 from radsift.classifiers.errors import RadsiftError
-from radsift.search.query import FACETS
+from radsift.search.embedded.queries import ID_HALVES, SCHEMA, ranking, selecting
+from radsift.search.passages import ANALYSIS_VERSION, SPELLINGS, indexed_text
 from radsift.search.record import Record
-from radsift.search.store import KEYWORDS, Criteria, Entry, Matches, browse_order, keywords
-from radsift.search.text import ANALYSIS_VERSION, FIELD_WEIGHTS, Phrase, indexed_text
+from radsift.search.store import Criteria, Entry, Matches, browse_order, keywords
 
 _WRITER_BYTES = 64_000_000
 # Each segment reports all its values, up to tantivy's own limit, so that the sums are exact.
 _MAX_BUCKETS = 65_000
-# Fast fields hold numbers, so an id of 96 bits is read back from two, without the document.
-_ID_HALVES = ("id_high", "id_low")
 _HALF_DIGITS = 12
-
-
-def _schema() -> tantivy.Schema:
-    builder = tantivy.SchemaBuilder()
-    for name in FIELD_WEIGHTS:
-        builder.add_text_field(name, tokenizer_name="whitespace")
-    for name in KEYWORDS:
-        builder.add_text_field(
-            name, fast=name in (*FACETS, "models"), tokenizer_name="raw", index_option="basic"
-        )
-    for name in ("order", *_ID_HALVES):
-        builder.add_unsigned_field(name, fast=True)
-    builder.add_float_field("age", fast=True)
-    return builder.build()
-
-
-_SCHEMA = _schema()
 
 
 class TextIndex:
@@ -74,23 +55,29 @@ class TextIndex:
             return self._loaded[1]
 
     def match(self, criteria: Criteria, offset: int, limit: int, facets: Sequence[str]) -> Matches:
-        searcher, query = self.searcher(), _query(criteria)
-        scored = bool(criteria.words.required)
+        searcher, query = self.searcher(), selecting(criteria)
+        scored = bool(criteria.words.hints and limit)
         if scored:
-            result = searcher.search(query, max(limit, 1), offset=offset)
+            result = searcher.search(ranking(query, criteria.words), limit, offset=offset)
         else:
             result = searcher.search(query, max(limit, 1), True, "order", offset, tantivy.Order.Asc)
         hits = result.hits[:limit]
         addresses = [address for _, address in hits]
-        high, low = (searcher.fast_field_values(name, addresses) for name in _ID_HALVES)
+        high, low = (searcher.fast_field_values(name, addresses) for name in ID_HALVES)
         ranked = [
             (f"{first:012x}{second:012x}", score if scored else None)
             for first, second, (score, _) in zip(high, low, hits, strict=True)
         ]
         counts = _counts(searcher, query, [name for name in facets if name not in criteria.filters])
         for name in set(facets) & set(criteria.filters):
-            counts |= _counts(searcher, _query(criteria, ignoring=name), [name])
+            counts |= _counts(searcher, selecting(criteria, ignoring=name), [name])
         return Matches(result.count, ranked, counts)  # type: ignore[attr-defined]
+
+    def spellings(self, prefix: str, criteria: Criteria, limit: int) -> dict[str, int]:
+        # Even an empty filter is passed, since without one deleted records would count.
+        return dict(
+            self.searcher().terms_with_prefix(SPELLINGS, prefix, selecting(criteria), limit)
+        )
 
     def _caught_up(self) -> tuple[int, tantivy.Searcher]:
         position_file = self._folder / "position"
@@ -120,7 +107,7 @@ class TextIndex:
             shutil.rmtree(outdated)
         self._folder.mkdir()
         try:
-            tantivy.Index(_SCHEMA, str(self._folder))
+            tantivy.Index(SCHEMA, str(self._folder))
             (self._folder / "position").write_text("0")
             return self._caught_up()
         except ValueError as error:
@@ -135,49 +122,9 @@ def _is_damage(error: BaseException) -> bool:
 
 def _document(record: Record) -> str:
     halves = int(record.id[:_HALF_DIGITS], 16), int(record.id[_HALF_DIGITS:], 16)
-    numbers = {"order": browse_order(record), **dict(zip(_ID_HALVES, halves, strict=True))}
+    numbers = {"order": browse_order(record), **dict(zip(ID_HALVES, halves, strict=True))}
     age = {} if record.age is None else {"age": record.age}
     return json.dumps({**indexed_text(record), **keywords(record), **numbers, **age})
-
-
-def _query(criteria: Criteria, ignoring: str = "") -> Query:
-    words = criteria.words
-    filters = [
-        Query.term_set_query(_SCHEMA, name, values)
-        for name, values in criteria.filters.items()
-        if name != ignoring
-    ]
-    if criteria.age:
-        youngest, too_old = criteria.age
-        filters.append(
-            Query.range_query(
-                _SCHEMA, "age", tantivy.FieldType.Float, youngest, too_old, True, False
-            )
-        )
-    clauses = [(Occur.Must, _anywhere(phrase)) for phrase in words.required]
-    clauses += [(Occur.Must, Query.const_score_query(query, 0)) for query in filters]
-    clauses = clauses or [(Occur.Must, Query.all_query())]
-    clauses += [(Occur.MustNot, _anywhere(phrase)) for phrase in words.excluded]
-    if words.preferred:
-        clauses.append((Occur.Should, _phrase("caption", words.preferred)))
-    if criteria.without_id:
-        clauses.append((Occur.MustNot, Query.term_query(_SCHEMA, "id", criteria.without_id)))
-    return Query.boolean_query(clauses)
-
-
-def _anywhere(phrase: Phrase) -> Query:
-    return Query.boolean_query(
-        [
-            (Occur.Should, Query.boost_query(_phrase(field, phrase), weight))
-            for field, weight in FIELD_WEIGHTS.items()
-        ]
-    )
-
-
-def _phrase(field: str, phrase: Phrase) -> Query:
-    if len(phrase) == 1:
-        return Query.term_query(_SCHEMA, field, phrase[0], "freq")
-    return Query.phrase_query(_SCHEMA, field, list(phrase))
 
 
 def _counts(

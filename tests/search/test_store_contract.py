@@ -158,7 +158,7 @@ def test_pages_neither_repeat_nor_skip_even_among_ties(store, asked):
 
 
 @pytest.mark.parametrize(
-    "narrowed", [{}, {"modality": ["ct"]}, {"q": "liver lung", "year": [2020], "modality": ["mri"]}]
+    "narrowed", [{}, {"modality": ["ct"]}, {"term": "solid", "year": [2020], "modality": ["mri"]}]
 )
 def test_likeness_is_exact_under_wide_and_narrow_filters(store, narrowed):
     entries = random_entries(600)

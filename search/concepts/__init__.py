@@ -1,0 +1,1 @@
+"""What the words of a query mean: the lexicon, abbreviations, and loaded vocabularies."""

@@ -1,0 +1,95 @@
+"""tantivy's schema, and criteria as its queries."""
+
+import tantivy
+from tantivy import Occur, Query
+
+from radsift.search.expressions import Both, Either, Expression, Misspelt, Phrases, Within, Words
+from radsift.search.passages import SPELLINGS, TEXT_FIELDS
+from radsift.search.query import FACETS
+from radsift.search.stems import Phrase
+from radsift.search.store import KEYWORDS, Criteria
+
+# Fast fields hold numbers, so an id of 96 bits is read back from two, without the document.
+ID_HALVES = ("id_high", "id_low")
+
+# A set of words is read whole, which beyond this many is quicker than stepping through each.
+_WORDS_AS_CLAUSES = 8
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in TEXT_FIELDS:
+        builder.add_text_field(name, tokenizer_name="whitespace")
+    for name in (*KEYWORDS, SPELLINGS):
+        builder.add_text_field(
+            name, fast=name in (*FACETS, "models"), tokenizer_name="raw", index_option="basic"
+        )
+    for name in ("order", *ID_HALVES):
+        builder.add_unsigned_field(name, fast=True)
+    builder.add_float_field("age", fast=True)
+    return builder.build()
+
+
+SCHEMA = _schema()
+
+
+def selecting(criteria: Criteria, ignoring: str = "") -> Query:
+    """The records that match, all with a score of zero."""
+    wanted = [_clause(criteria.words.match)]
+    wanted += [
+        Query.term_set_query(SCHEMA, name, values)
+        for name, values in criteria.filters.items()
+        if name != ignoring
+    ]
+    if criteria.age:
+        youngest, too_old = criteria.age
+        wanted.append(
+            Query.range_query(
+                SCHEMA, "age", tantivy.FieldType.Float, youngest, too_old, True, False
+            )
+        )
+    unwanted = [Query.term_query(SCHEMA, "id", criteria.without_id)] if criteria.without_id else []
+    return Query.const_score_query(_all(wanted, unwanted), 0)
+
+
+def ranking(selected: Query, words: Words) -> Query:
+    scoring = [
+        Query.disjunction_max_query(
+            [Query.const_score_query(_clause(rung), score) for score, rung in ladder]
+        )
+        for ladder in words.ladders
+    ]
+    scoring += [Query.boost_query(_phrase(f, phrase), weight) for f, phrase, weight in words.hints]
+    return Query.boolean_query([(Occur.Must, selected), *((Occur.Should, q) for q in scoring)])
+
+
+def _clause(expression: Expression, field: str = "") -> Query:
+    match expression:
+        case Within(name, part):
+            return _clause(part, name)
+        case Both(parts, without):
+            return _all(*([_clause(part, field) for part in some] for some in (parts, without)))
+        case Misspelt(word, edits):
+            return Query.fuzzy_term_query(SCHEMA, field, word, edits)
+        case Either(parts):
+            choices = [_clause(part, field) for part in parts]
+        case Phrases():
+            choices = [_phrase(field, phrase, expression.slop) for phrase in expression.long]
+            if len(expression.lone) > _WORDS_AS_CLAUSES:
+                choices.append(Query.term_set_query(SCHEMA, field, expression.lone))
+            else:
+                choices += [_phrase(field, (word,)) for word in expression.lone]
+    if len(choices) == 1:
+        return choices[0]
+    return Query.boolean_query([(Occur.Should, choice) for choice in choices])
+
+
+def _all(wanted: list[Query], unwanted: list[Query]) -> Query:
+    clauses = [(Occur.Must, query) for query in wanted or [Query.all_query()]]
+    return Query.boolean_query(clauses + [(Occur.MustNot, query) for query in unwanted])
+
+
+def _phrase(field: str, phrase: Phrase, slop: int = 0) -> Query:
+    if len(phrase) == 1:
+        return Query.term_query(SCHEMA, field, phrase[0], "freq")
+    return Query.phrase_query(SCHEMA, field, list(phrase), slop)
