@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from radsift.indexer.items import Deletion, Document
 from radsift.indexer.models import Models
 from radsift.indexer.pipeline import Processed
 from radsift.indexer.pool import BATCH_ITEMS, Job, Pool
+from radsift.indexer.pseudonyms import WrongKeyError
+from radsift.indexer.readers.clinical.places import Places, is_hidden
+from radsift.indexer.readers.folders import printable
 from radsift.indexer.readers.walk import Walk
 from radsift.search.failures import Failure, forget_failures, list_failures, record_failures
 from radsift.search.generations import live
@@ -53,7 +57,7 @@ def ingest(
             flush()
             flushed = time.monotonic()
     flush()
-    forget_mended(store, paths, started)
+    forget_mended(store, walk, paths, started)
     tally.passed_over = dict(walk.passed_over)
     return tally
 
@@ -91,12 +95,17 @@ def paired(changes: Sequence[Document | Deletion], processed: Processed) -> list
     ]
 
 
-def forget_mended(store: Store, paths: Sequence[Path], started: int) -> None:
+def forget_mended(store: Store, walk: Walk, paths: Sequence[Path], started: int) -> None:
     """Drop earlier failures under `paths` that a reading begun at `started` did not repeat."""
-    roots = {path.resolve() for path in paths}
+    roots, failures = {path.resolve() for path in paths}, list_failures(store)
+    # A producer of figures alone need not have the key, and has mended nothing clinical.
+    with suppress(WrongKeyError):
+        if any(is_hidden(failure.place) for failure in failures):
+            places = Places(walk.pseudonyms)
+            roots |= {Path(places.hidden(printable(root))) for root in roots}
     mended = [
         failure
-        for failure in list_failures(store)
+        for failure in failures
         if failure.time_us < started
         and not roots.isdisjoint((Path(failure.place), *Path(failure.place).parents))
     ]

@@ -51,6 +51,11 @@ class Document:
         return self.article_ids[0] if self.article_names else self.items[0].id
 
     @property
+    def routing_key(self) -> str:
+        """The slices of a series share one, so that a single worker sees them all."""
+        return (self.is_clinical and self.items[0].description.series) or self.key
+
+    @property
     def place(self) -> str:
         return self.items[0].place if self.items else self.article_names[0]
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from radsift.api.cli.ingesting import Source, finish, shown_on, summary
+from radsift.api.cli.ingesting import Anatomy, Source, finish, shown_on, summary
 from radsift.api.cli.options import DEFAULT_DATA, AsJson, Data, opened
 from radsift.api.cli.output import ProgressLine, counted, print_result, warn
 
@@ -13,6 +13,7 @@ def submit(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="As for ingest.")],
     *,
     source: Source = None,
+    anatomy: Anatomy = None,
     delete: Annotated[
         bool, typer.Option("--delete", help="Send deletes. The arguments are as for delete.")
     ] = False,
@@ -28,7 +29,8 @@ def submit(
         tally = archive.submit(
             *paths,
             source=source,
-            progress=shown_on(line),
+            anatomy=anatomy,
+            progress=shown_on(line, archive),
             on_wait=lambda error: warn(f"{error} Trying again."),
         )
     finish(tally, as_json=as_json)

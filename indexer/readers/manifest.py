@@ -99,8 +99,16 @@ def _year(text: str | None) -> int | None:
 def age_cell(row: Row) -> float | None:
     if (text := name_cell(row, "age")) is None:
         return None
-    if not (found := _AGE.fullmatch(text)):
+    if (years := age_in_years(text)) is None:
         raise InputError("age: write a number of years, or one like '6 months'")
+    return years
+
+
+def age_in_years(text: str) -> float | None:
+    if re.fullmatch(r"> ?89|(?:>=|≥) ?90|90 ?\+", text):
+        return 90
+    if not (found := _AGE.fullmatch(text)):
+        return None
     return round(float(found[1].replace(",", ".")) * _YEARS_PER[(found[2] or "y").lower()], 3)
 
 

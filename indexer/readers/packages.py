@@ -1,5 +1,6 @@
 """Unpacks zip and tar files into a scratch folder, within limits."""
 
+import io
 import lzma
 import shutil
 import tarfile
@@ -21,17 +22,20 @@ MAX_NESTING = 3
 MAX_MEMBERS = 5_000_000
 MAX_EXPANSION = 200  # Times the package's own size, once past the allowance.
 _ALLOWANCE_BYTES = 256 << 20
+_HEAD_BYTES = 4_096
 
 _DAMAGE = (
     zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError,
     RuntimeError, ValueError,
 )  # fmt: skip
 
+# By a member's name and its first bytes.
+IsWanted = Callable[[str, bytes], bool]
 Member = tuple[str, int, Callable[[], IO[bytes] | None]]
 
 
 @contextmanager
-def unpacked(package: Path, scratch: Path, is_wanted: Callable[[str], bool]) -> Iterator[Path]:
+def unpacked(package: Path, scratch: Path, is_wanted: IsWanted) -> Iterator[Path]:
     """A folder of the package's regular files. Those that are not wanted are left empty.
 
     A damaged package gives nothing: half of one would show figures as missing their images.
@@ -57,6 +61,15 @@ def unpacked(package: Path, scratch: Path, is_wanted: Callable[[str], bool]) -> 
         shutil.rmtree(holder, ignore_errors=True)
 
 
+def member_paths(package: Path) -> list[tuple[str, ...]]:
+    """As many as can be listed."""
+    paths = []
+    with suppress(*_DAMAGE):
+        for name, _, _ in _members(package):
+            paths.append(_parts(name))
+    return paths
+
+
 def _bare_name(package: Path) -> str:
     suffix = max((s for s in SUFFIXES if package.name.lower().endswith(s)), key=len)
     return package.name[: -len(suffix)].strip(".") or "package"
@@ -69,7 +82,7 @@ def _sweep(scratch: Path) -> None:
             shutil.rmtree(holder, ignore_errors=True)
 
 
-def _unpack(package: Path, folder: Path, is_wanted: Callable[[str], bool]) -> None:
+def _unpack(package: Path, folder: Path, is_wanted: IsWanted) -> None:
     room = max(_ALLOWANCE_BYTES, MAX_EXPANSION * package.stat().st_size)
     for count, (name, size, open_member) in enumerate(_members(package), 1):
         room -= size
@@ -77,15 +90,18 @@ def _unpack(package: Path, folder: Path, is_wanted: Callable[[str], bool]) -> No
             raise InputError(f"the package expands to over {MAX_EXPANSION} times its size")
         if count > MAX_MEMBERS:
             raise InputError(f"the package holds more than {MAX_MEMBERS:,} files")
-        parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
-        if ".." in parts:
-            raise InputError(f"its member {name!r} points outside the package")
+        if ".." in (parts := _parts(name)):
+            raise InputError(f"a member points outside the package ({name!r})")
         target = folder.joinpath(*parts)
         target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("wb") as copy:
-            if is_wanted(name) and (member := open_member()):
-                with member:
-                    shutil.copyfileobj(member, copy)
+        with target.open("wb") as copy, open_member() or io.BytesIO() as member:
+            if is_wanted(name, head := member.read(_HEAD_BYTES)):
+                copy.write(head)
+                shutil.copyfileobj(member, copy)
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    return PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
 
 
 def _members(package: Path) -> Iterator[Member]:

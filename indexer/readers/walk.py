@@ -1,9 +1,9 @@
 """Finds everything to read under the paths that a user names."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from radsift.classifiers.errors import InputError
@@ -11,30 +11,31 @@ from radsift.indexer import pictures
 from radsift.indexer.items import Document, Item, default_source, record_id
 from radsift.indexer.pseudonyms import Pseudonyms
 from radsift.indexer.readers import jats, packages, tables
-from radsift.indexer.readers.lesions import is_clinical, read_lesion
+from radsift.indexer.readers.clinical.formats import format_of, seems_clinical
+from radsift.indexer.readers.clinical.gathering import Gathering, is_clinical
+from radsift.indexer.readers.folders import (
+    Tree,
+    folders_under,
+    has_suffix,
+    nearby_images,
+    printable,
+)
 from radsift.indexer.readers.manifest import named_file, read_figure
 from radsift.search.failures import Failure
 from radsift.search.record import Description
 
 _READABLE = (*pictures.SUFFIXES, *jats.SUFFIXES, *tables.SUFFIXES, *packages.SUFFIXES, ".json")
+_MOST_PACKAGES_OPEN = 200
 
 Reading = Iterator[Document | Failure]
 
 
-@dataclass(frozen=True)
-class _Tree:
-    """Files under `root`, which the user knows as `known_as`: the same, unless it was unpacked."""
-
-    root: Path
-    known_as: Path
-    depth: int = 0
-
-    def place(self, path: Path) -> str:
-        return _printable(self.known_as / path.relative_to(self.root))
-
-
 class Walk:
-    """One reading of some paths. `passed_over` counts the files of other kinds, by suffix."""
+    """One reading of some paths. `passed_over` counts the files of other kinds, by suffix.
+
+    Articles and manifests come first, then clinical files, and last the loose images, when it is
+    known which of those something else describes, and which are a patient's.
+    """
 
     def __init__(
         self,
@@ -45,64 +46,75 @@ class Walk:
     ) -> None:
         self.passed_over = Counter[str]()
         self.pseudonyms = pseudonyms
-        self._data, self._source, self._anatomy = data, source, anatomy
+        self._data, self._source = data, source
+        self._clinical = Gathering(data, pseudonyms, source, anatomy, self.passed_over)
         self._ids: set[str] = set()
         # Files, and whole folders, that belong to a manifest or an article.
         self._claimed: set[str] = set()
-        # Under a clinical manifest, an image that it does not name is still no journal figure.
-        self._clinical_folders: set[Path] = set()
+        self._clinical_files: set[Path] = set()
+        # Clinical packages stay unpacked, since one may hold the outlines of another's images.
+        self._open: dict[Tree, ExitStack] = {}
+        # Failures wait until it is known whether their paths may be shown.
+        self._held: list[tuple[Tree, Path, Failure]] = []
 
     def read(self, paths: Sequence[Path]) -> Reading:
         roots = dict.fromkeys(path.resolve() for path in paths)
-        outermost = [root for root in roots if not any(p in roots for p in root.parents)]
-        yield from self._trees([_Tree(root, root) for root in outermost])
-
-    def _trees(self, trees: list[_Tree]) -> Reading:
-        """Loose images come last, when it is known which ones something else describes."""
-        for read_folder in (self._described, self._loose):
-            for tree in trees:
-                for folder, files in self._folders(tree.root):
-                    if isinstance(files, list):
-                        yield from read_folder(tree, folder, files)
-                    elif read_folder == self._described:
-                        yield _failure(tree.place(folder), files)
-
-    def _folders(self, root: Path) -> Iterator[tuple[Path, list[Path] | OSError]]:
-        if root.is_file():
-            yield root.parent, [root]
-            return
+        trees = [Tree(root, root) for root in roots if not any(p in roots for p in root.parents)]
         try:
-            files, folders = _listing(root)
-        except OSError as error:
-            yield root, error
-            return
-        yield root, files
-        for folder in folders:
-            if folder != self._data:
-                yield from self._folders(folder)
+            for tree in trees:
+                yield from self._described(tree)
+            yield from self._undescribed([*trees, *self._open])
+        finally:
+            self._close_packages()
+        for tree, file, failure in self._held:
+            if self._clinical.covers(tree, file):
+                # What a parser adds in brackets may quote the file.
+                hidden = self._clinical.places.hidden(failure.place)
+                failure = Failure(
+                    place=hidden, part=failure.part, cause=failure.cause.partition(" (")[0]
+                )
+            yield failure
 
-    def _described(self, tree: _Tree, folder: Path, files: list[Path]) -> Reading:
-        graphics = None
-        for file in files:
-            try:
-                if _is(file, jats.SUFFIXES):
-                    graphics = graphics or jats.Graphics(_nearby_images(folder))
-                    yield from self._articles(tree, file, graphics)
-                elif _is(file, tables.SUFFIXES):
-                    yield from self._manifest(tree, file)
-                elif _is(file, packages.SUFFIXES):
-                    yield from self._package(tree, file)
-                elif file == tree.root and not _is(file, pictures.SUFFIXES):
-                    raise InputError("not an image, manifest, JATS article, zip or tar file")
-            except tables.NotAManifestError as error:
-                if file == tree.root:
-                    yield _failure(tree.place(file), error)
-                else:
-                    self.passed_over[file.suffix.lower()] += 1
-            except (InputError, OSError) as error:
-                yield _failure(tree.place(file), error)
+    def _described(self, tree: Tree) -> Reading:
+        for folder, files in folders_under(tree.root, self._data):
+            if isinstance(files, OSError):
+                self._hold(tree, folder, files)
+                continue
+            self._clinical_files.update(f for f in files if self._clinical.take(tree, f))
+            graphics = None
+            for file in (file for file in files if file not in self._clinical_files):
+                try:
+                    if has_suffix(file, jats.SUFFIXES):
+                        graphics = graphics or jats.Graphics(nearby_images(folder))
+                        yield from self._articles(tree, file, graphics)
+                    elif has_suffix(file, tables.SUFFIXES):
+                        yield from self._manifest(tree, file)
+                    elif has_suffix(file, packages.SUFFIXES):
+                        yield from self._package(tree, file)
+                    elif file == tree.root and not has_suffix(file, pictures.SUFFIXES):
+                        raise InputError("not a kind of file that Radsift reads")
+                except (InputError, OSError) as error:
+                    if isinstance(error, tables.NotAManifestError) and file != tree.root:
+                        self.passed_over[file.suffix.lower()] += 1
+                    else:
+                        self._hold(tree, file, error)
 
-    def _articles(self, tree: _Tree, file: Path, graphics: jats.Graphics) -> Reading:
+    def _undescribed(self, trees: list[Tree]) -> Reading:
+        for made in self._clinical.read(trees, self._claimed):
+            if isinstance(made, Failure):
+                yield made
+            elif made.id in self._ids:
+                self.passed_over["copies"] += 1
+            else:
+                yield self._single(made)
+        for tree in trees:
+            for folder, files in folders_under(tree.root, self._data):
+                if isinstance(files, list) and (
+                    str(folder) not in self._claimed or tree.root in files
+                ):
+                    yield from self._loose(tree, files)
+
+    def _articles(self, tree: Tree, file: Path, graphics: jats.Graphics) -> Reading:
         try:
             documents = jats.read_articles(file, tree.place(file), graphics)
         except InputError:
@@ -112,63 +124,80 @@ class Walk:
         if documents:
             self._claimed.update(map(str, (file.parent, *graphics.folders_used)))
         elif file == tree.root:
-            raise InputError("the XML is not a JATS article")
+            raise InputError("the XML is neither a JATS article nor an annotation")
         for document in documents:
-            yield _detached(document) if tree.depth else document
+            yield _detached(tree, document)
 
-    def _manifest(self, tree: _Tree, file: Path) -> Reading:
+    def _manifest(self, tree: Tree, file: Path) -> Reading:
         place = tree.place(file)
         source = self._source or default_source(place)
         for row in tables.read_rows(file):
-            image, mask = named_file(file, row, "image"), named_file(file, row, "mask")
-            files = [path for path in (image, mask) if path]
+            image, *masks = (named_file(file, row, c) for c in ("image", "mask", "reference_mask"))
+            files = [path for path in (image, *masks) if path]
             self._claimed.update(map(str, files))
-            part = f"line {row.line}"
+            part, is_private = f"line {row.line}", is_clinical(row, image)
             try:
                 if tree.depth and not all(path.is_relative_to(tree.root) for path in files):
                     raise InputError("the image lies outside the package")
-                pixels: Path | bytes | None
-                if is_clinical(row):
-                    self._clinical_folders.update(path.parent for path in (file, *files))
-                    description, pixels = read_lesion(row, image, mask, self.pseudonyms)
-                    name = self._source or self.pseudonyms.of("source", place)
+                if is_private:
+                    self._claimed.add(f"{image}/*")
+                    for path in (file, *files):
+                        self._clinical.mark(tree, path)
+                    yield from map(self._single, self._clinical.row_items(tree, file, row))
                 else:
-                    (description, pixels), name = read_figure(row, image), source
-                id_ = record_id(name, description.source_id)
-                yield self._single(tree, Item(id_, name, description, pixels, place, part))
+                    description, pixels = read_figure(row, image)
+                    id_ = record_id(source, description.source_id)
+                    item = Item(id_, source, description, pixels, place, part)
+                    yield _detached(tree, self._single(item))
             except InputError as error:
-                yield Failure(place=place, part=part, cause=str(error))
+                if is_private:
+                    yield Failure(
+                        place=self._clinical.places.hidden(place), part=part, cause=str(error)
+                    )
+                elif row.problem:
+                    self._hold(tree, file, error, part)
+                else:
+                    yield Failure(place=place, part=part, cause=str(error))
 
-    def _package(self, tree: _Tree, file: Path) -> Reading:
+    def _package(self, tree: Tree, file: Path) -> Reading:
         if tree.depth >= packages.MAX_NESTING:
             raise InputError(f"packages are nested more than {packages.MAX_NESTING} deep")
-        with packages.unpacked(
-            file, self._data / "scratch", lambda n: n.lower().endswith(_READABLE)
-        ) as root:
-            yield from self._trees([_Tree(root, Path(tree.place(file)), tree.depth + 1)])
+        with ExitStack() as stack:
+            root = stack.enter_context(packages.unpacked(file, self._data / "scratch", _is_wanted))
+            inner = Tree(root, Path(tree.place(file)), tree.depth + 1)
+            yield from self._described(inner)
+            if self._clinical.has_files_in(inner):
+                self._open[inner] = stack.pop_all()
+                self._clinical.mark(inner, root / "*")
+            else:
+                yield from self._undescribed([inner])
+        if len(self._open) >= _MOST_PACKAGES_OPEN:
+            yield from self._undescribed(list(self._open))
+            self._close_packages()
 
-    def _loose(self, tree: _Tree, folder: Path, files: list[Path]) -> Reading:
-        if str(folder) in self._claimed and tree.root not in files:
-            return
-        is_clinical_folder = not self._clinical_folders.isdisjoint((folder, *folder.parents))
+    def _close_packages(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
+
+    def _loose(self, tree: Tree, files: list[Path]) -> Reading:
         for file in files:
-            if str(file) in self._claimed:
+            is_picture = has_suffix(file, pictures.SUFFIXES)
+            is_other = not (has_suffix(file, _READABLE) or file == tree.root)
+            if str(file) in self._claimed or file in self._clinical_files:
                 continue
-            if _is(file, pictures.SUFFIXES) and is_clinical_folder:
+            if (is_picture or is_other) and self._clinical.covers(tree, file):
                 self.passed_over["unlisted clinical"] += 1
-            elif _is(file, pictures.SUFFIXES):
+            elif is_picture:
                 try:
-                    yield self._single(tree, self._image(tree, file))
+                    yield _detached(tree, self._single(self._image(tree, file)))
                 except InputError as error:
-                    yield _failure(tree.place(file), error)
-            elif not _is(file, _READABLE) and file != tree.root:
-                self.passed_over[_printable(file.suffix.lower()) or "no suffix"] += 1
+                    self._hold(tree, file, error)
+            elif is_other:
+                self.passed_over[printable(file.suffix.lower()) or "no suffix"] += 1
 
-    def _image(self, tree: _Tree, file: Path) -> Item:
-        place = Path(tree.place(file))
-        top = tree.known_as.parent if file == tree.root else tree.known_as
-        name = place.relative_to(_printable(top)).as_posix()
-        source = self._source or default_source(_printable(top))
+    def _image(self, tree: Tree, file: Path) -> Item:
+        place, name = Path(tree.place(file)), tree.name(file)
+        source = self._source or default_source(tree.top(file))
         # By its own folder, so that naming the file, its folder or one above gives one record.
         identity = (
             (source, name) if self._source else (default_source(str(place.parent)), place.name)
@@ -176,53 +205,31 @@ class Walk:
         description = Description(source_id=name, image_name=place.name)
         return Item(record_id(*identity), source, description, file, str(place))
 
-    def _single(self, tree: _Tree, item: Item) -> Document:
+    def _single(self, item: Item) -> Document:
         if item.id in self._ids:
             raise InputError(f"the id {item.description.source_id!r} is already used")
         self._ids.add(item.id)
-        return _detached(Document((item,))) if tree.depth else Document((item,))
+        return Document((item,))
+
+    def _hold(self, tree: Tree, file: Path, error: Exception, part: str | None = None) -> None:
+        if has_suffix(file, (*tables.SUFFIXES, *packages.SUFFIXES)) and seems_clinical(file):
+            self._clinical.mark(tree, file)
+        cause = error.strerror.lower() if isinstance(error, OSError) and error.strerror else error
+        self._held.append(
+            (tree, file, Failure(place=tree.place(file), part=part, cause=str(cause)))
+        )
 
 
-def _detached(document: Document) -> Document:
-    """With its images in memory: the scratch folder goes before the pipeline reaches them."""
+def _is_wanted(name: str, head: bytes) -> bool:
+    return name.lower().endswith(_READABLE) or format_of(name, head) is not None
+
+
+def _detached(tree: Tree, document: Document) -> Document:
+    """With a package's images in memory: its scratch folder goes before the pipeline gets there."""
 
     def loaded(item: Item) -> Item:
         if not isinstance(item.image, Path):
             return item
         return replace(item, image=pictures.read_image_file(item.image))
 
-    return replace(document, items=tuple(map(loaded, document.items)))
-
-
-def _listing(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Files and subfolders, without hidden ones. Links to folders could loop, and are not taken."""
-    with os.scandir(folder) as found:
-        entries = [e for e in found if not e.name.startswith((".", "__MACOSX", "~$"))]
-    entries.sort(key=lambda entry: entry.name)
-    return (
-        [Path(entry) for entry in entries if not entry.is_dir()],
-        [Path(entry) for entry in entries if entry.is_dir(follow_symlinks=False)],
-    )
-
-
-def _nearby_images(folder: Path) -> list[Path]:
-    """In the article's folder, and in subfolders that hold no article of their own."""
-    files, folders = _listing(folder)
-    for subfolder in folders:
-        inside = _listing(subfolder)[0]
-        if not any(_is(file, jats.SUFFIXES) for file in inside):
-            files += inside
-    return [file for file in files if _is(file, pictures.SUFFIXES)]
-
-
-def _is(file: Path, suffixes: tuple[str, ...]) -> bool:
-    return file.name.lower().endswith(suffixes)
-
-
-def _printable(path: Path | str) -> str:
-    return os.fsencode(path).decode(errors="backslashreplace")
-
-
-def _failure(place: str, error: Exception) -> Failure:
-    cause = error.strerror.lower() if isinstance(error, OSError) and error.strerror else error
-    return Failure(place=place, cause=str(cause))
+    return replace(document, items=tuple(map(loaded, document.items))) if tree.depth else document

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_
 from radsift.classifiers.errors import InputError, UnavailableError
 from radsift.indexer.items import Deletion, Document, Item, Staged, article_id, record_id
 from radsift.indexer.pseudonyms import WrongKeyError, require_key
-from radsift.indexer.readers.lesions import Lesion
+from radsift.indexer.readers.clinical.fields import Clinical
 from radsift.search.query import explain
 from radsift.search.record import Description, Frozen, Id, Name, Sha256
 from radsift.search.store import Store, version_now
@@ -37,12 +37,19 @@ class _InRoot(Frozen):
 class _Figure(Description):
     kind: Literal["figure"] = "figure"
     patient: None = None
+    series: None = None
     id: Id | None = None
     image: _InStore | _InRoot | None = None
 
 
-class _StagedLesion(Lesion):
-    image: _InStore
+class _Staged(Clinical):
+    image: _InStore | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.image) == bool(self.withheld):
+            raise ValueError("a clinical record has an image, or else says why that is withheld")
+        return self
 
 
 class _Article(Frozen):
@@ -70,11 +77,11 @@ class _Figures(_Message):
         return self
 
 
-class _LesionMessage(_Message):
-    type: Literal["lesion"]
+class _ClinicalMessage(_Message):
+    type: Literal["clinical"]
     source: Name
     key_id: Id
-    lesion: _StagedLesion
+    record: _Staged
 
 
 class _Delete(_Message):
@@ -92,20 +99,20 @@ class _Delete(_Message):
         return self
 
 
-_Any = _Figures | _LesionMessage | _Delete
+_Any = _Figures | _ClinicalMessage | _Delete
 _MESSAGE: TypeAdapter[_Any] = TypeAdapter(Annotated[_Any, Field(discriminator="type")])
 
 
 def encode(change: Document | Deletion, key_id: str | None) -> bytes:
-    """Every image must be staged. `key_id` is needed for a lesion."""
+    """Every image must be staged. `key_id` is needed for a lesion or a scan."""
     message: dict[str, Any] = {"format": 1, "version": change.version}
     if isinstance(change, Deletion):
         message |= {"type": "delete", "id": change.key}
     elif change.is_clinical:
         [item] = change.items
-        lesion = item.description.model_dump(include=set(Lesion.model_fields))
-        message |= {"type": "lesion", "source": item.source, "key_id": key_id}
-        message["lesion"] = lesion | _image_field(item)
+        record = item.description.model_dump(include=set(Clinical.model_fields))
+        message |= {"type": "clinical", "source": item.source, "key_id": key_id}
+        message["record"] = record | _image_field(item)
     else:
         figures = [
             {**i.description.described(), **_image_field(i), "id": i.id} for i in change.items
@@ -133,15 +140,18 @@ def decode(
         by_source = record_id(message.source or "", message.source_id or "")
         key = message.id or (article_id(message.article) if message.article else by_source)
         return Deletion(key, message.version)
-    if isinstance(message, _LesionMessage):
+    if isinstance(message, _ClinicalMessage):
         try:
             require_key(store, message.key_id)
         except WrongKeyError:
             raise InputError("its pseudonyms were not made with this archive's key") from None
-        lesion, source = message.lesion, message.source
-        id_, image = record_id(source, lesion.source_id), Staged(lesion.image.sha256)
+        record, source = message.record, message.source
+        id_, image = (
+            record_id(source, record.source_id),
+            Staged(record.image.sha256) if record.image else None,
+        )
         return Document(
-            (Item(id_, source, lesion.description(), image, place),), version=message.version
+            (Item(id_, source, record.description(), image, place),), version=message.version
         )
     names = message.article.names if message.article else ()
     source = names[0].casefold() if names else str(message.source)

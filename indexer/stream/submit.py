@@ -61,7 +61,7 @@ class Producer:
             if len(messages) + len(failures) >= _MESSAGES_PER_SEND:
                 flush()
         flush()
-        self._patiently(partial(forget_mended, self.store, paths, started))
+        self._patiently(partial(forget_mended, self.store, walk, paths, started))
         tally.passed_over = dict(walk.passed_over)
         return tally
 
@@ -87,7 +87,7 @@ def _message(document: Document, writer: ImageWriter, key_id: str | None) -> Out
             raise InputError(f"its text is larger than {MAX_MESSAGE_BYTES >> 20} MiB")
     except InputError as error:
         return Failure(place=document.place, cause=str(error))
-    return Outgoing(document.key.encode(), value)
+    return Outgoing(document.routing_key.encode(), value)
 
 
 def _staged(item: Item, writer: ImageWriter, *, checked: bool) -> Item:

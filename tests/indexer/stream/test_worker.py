@@ -98,8 +98,13 @@ def test_bad_messages_wait_with_their_cause_and_can_be_replayed(cluster, tmp_pat
     picture(0).save(tmp_path / "outside.png")
     (root / "link.png").symlink_to(tmp_path / "outside.png")
     (root / "later.png").write_text("not yet a picture")
-    lesion = {"source_id": "1", "patient": PLANTED_NAME, "image": {"sha256": "0" * 64}}
-    clinical = {"format": 1, "type": "lesion", "version": NOW, "source": "s", "key_id": "0" * 24}
+    lesion = {
+        "kind": "lesion",
+        "source_id": "1",
+        "patient": PLANTED_NAME,
+        "image": {"sha256": "0" * 64},
+    }
+    clinical = {"format": 1, "type": "clinical", "version": NOW, "source": "s", "key_id": "0" * 24}
     bad = [
         (b"\xff{", "Invalid JSON"),
         (None, "Invalid JSON"),
@@ -109,7 +114,7 @@ def test_bad_messages_wait_with_their_cause_and_can_be_replayed(cluster, tmp_pat
         (figure("a", image={"path": str(tmp_path / "outside.png")}), "roots"),
         (figure("a", image={"path": "../outside.png"}), "roots"),
         (figure("a", image={"path": "link.png"}), "roots"),
-        (clinical | {"lesion": lesion}, "patient"),
+        (clinical | {"record": lesion}, "patient"),
         (figure("later", image={"path": "later.png"}), "not an image"),
     ]
     cluster.images.put([("f" * 64, b"")])
