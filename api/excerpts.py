@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from radsift.search.query import Highlight, Hit
+from radsift.search.query import Highlight, Hit, Understood
 
 Pieces = list[tuple[str, bool]]  # Text, and whether it is a match.
+
+_NAMED = 2
 
 
 def pieces(text: str, spans: Sequence[tuple[int, int]]) -> Pieces:
@@ -17,6 +19,14 @@ def spans_in(
     highlights: Sequence[Highlight], field: str, index: int = 0
 ) -> Sequence[tuple[int, int]]:
     return next((h.spans for h in highlights if (h.field, h.index) == (field, index)), ())
+
+
+def widening(part: Understood) -> str:
+    """What else some words of the query find, as the rest of a sentence about them."""
+    synonyms, kinds = ", ".join(part.synonyms[:_NAMED]), ", ".join(part.kinds[:_NAMED])
+    said = [synonyms and f"also as {synonyms}", kinds and f"including {kinds}"]
+    has_more = len(part.kinds or part.synonyms) > _NAMED
+    return "; ".join(filter(None, said)) + (", …" if has_more else "")
 
 
 def excerpt(hit: Hit, characters: int) -> Pieces:

@@ -10,7 +10,7 @@ from radsift.api.cli.options import DEFAULT_DATA, AsJson, Data, opened
 from radsift.api.cli.output import counted, harmless
 
 if TYPE_CHECKING:
-    from radsift.search.query import Hit, Results
+    from radsift.search.query import Hit, Results, Understood
 
 _FACET_VALUES_SHOWN = 8
 
@@ -35,6 +35,18 @@ def search(
     image_missing: Annotated[
         bool | None, typer.Option("--image-missing/--has-image", help="By default, both.")
     ] = None,
+    reusable: Annotated[
+        bool | None, typer.Option("--reusable/--not-reusable", help="By its licence.")
+    ] = None,
+    retracted: Annotated[
+        bool | None, typer.Option("--retracted/--not-retracted", help="By default, both.")
+    ] = None,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="The words as typed, no synonyms.")
+    ] = False,
+    negated: Annotated[
+        str, typer.Option(metavar="exclude|include|only", help='Mentions such as "no effusion".')
+    ] = "exclude",
     like: Annotated[
         str | None, typer.Option(metavar="ID_OR_IMAGE", help="Rank by likeness to this.")
     ] = None,
@@ -54,6 +66,10 @@ def search(
             like=like,
             age=age,
             image_missing=image_missing,
+            reusable=reusable,
+            retracted=retracted,
+            exact=exact,
+            negated=negated,
             limit=limit,
             offset=offset,
             **{name: values for name, values in facets.items() if values},
@@ -77,16 +93,32 @@ def _print_utf8(line: str) -> None:
 
 
 def _print_results(results: "Results", offset: int) -> None:
+    from radsift.search.query import FLAGS
+
     shown = f", showing {offset + 1}-{offset + len(results.hits)}" if results.hits else ""
     print(f"{counted(results.total, 'result')}{shown}")
+    if results.did_you_mean:
+        print(f"Did you mean: {harmless(results.did_you_mean)}")
+    for part in results.understood:
+        print(harmless(_understood(part)))
     for hit in results.hits:
         typer.echo(f"\n{_heading(hit)}\n  {_excerpt(hit)}")
     print()
     for name, counts in results.facets.items():
-        if counts and name not in ("kind", "image_missing"):
+        if counts and name not in ("kind", *FLAGS):
             values = [f"{harmless(value)} ({count:,})" for value, count in counts.items()]
             more = ", ..." if len(values) > _FACET_VALUES_SHOWN else ""
             print(f"{name}: {', '.join(values[:_FACET_VALUES_SHOWN])}{more}")
+
+
+def _understood(part: "Understood") -> str:
+    from radsift.api.excerpts import widening
+
+    words = (
+        "without " if part.excluded else "said to be absent: " if part.negated else ""
+    ) + part.words
+    rest = f"can mean {', '.join(part.senses)}" if part.senses else widening(part)
+    return f"{words} ({rest})" if rest else words
 
 
 def _heading(hit: "Hit") -> str:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from radsift.search.query import MAX_DEPTH, Query, Results
+from radsift.search.query import FLAGS, MAX_DEPTH, Query, Results
 from radsift.search.record import Record
 
 MODALITY_NAMES = {
@@ -26,13 +26,25 @@ _FACET_TITLES = {
     "journal": "Journal",
     "year": "Year",
     "licence": "Licence",
+    "reusable": "Reuse",
+    "retracted": "Retraction",
     "sex": "Sex",
     "image_missing": "Image",
 }
 _VALUE_NAMES = {
     "modality": MODALITY_NAMES,
+    "reusable": {"true": "Allowed, with credit", "false": "Not allowed"},
+    "retracted": {"true": "Retracted", "false": "Not retracted"},
     "image_missing": {"true": "Missing", "false": "Present"},
 }
+AGE_RANGES = {
+    "0": "Under 1",
+    "1-17": "1 to 17",
+    "18-39": "18 to 39",
+    "40-64": "40 to 64",
+    "65-": "65 and over",
+}
+NEGATED_NAMES = {"exclude": "Leave out", "include": "Include", "only": "Only these"}
 
 
 @dataclass(frozen=True)
@@ -56,8 +68,18 @@ def search_url(query: Query, **changes: Any) -> str:
     return f"/?{parameters}" if parameters else "/"
 
 
-def record_url(record: Record, words: str = "") -> str:
-    return f"/records/{record.id}" + (f"?{urlencode({'q': words})}" if words else "")
+def form_fields(query: Query, left_out: str) -> list[tuple[str, str]]:
+    """The state that a form carries unseen, beside the one field that it shows."""
+    return parse_qsl(urlsplit(search_url(query, **{left_out: None})).query)
+
+
+def wording(query: Query) -> str:
+    """The parameters by which a record's page marks the same words as the results."""
+    return urlencode(query.model_dump(include={"q", "exact", "negated"}, exclude_defaults=True))
+
+
+def record_url(record: Record, wording: str = "") -> str:
+    return f"/records/{record.id}" + (f"?{wording}" if wording else "")
 
 
 def image_url(record: Record, size: str) -> str:
@@ -71,11 +93,13 @@ def facets(query: Query, results: Results) -> list[Facet]:
     for name, title in _FACET_TITLES.items():
         chosen = query.filters().get(name, [])
         counts = dict.fromkeys(chosen, 0) | results.facets[name]
-        if not chosen and len(counts) < (2 if name in ("kind", "image_missing") else 1):
+        if not chosen and len(counts) < (
+            2 if name in ("kind", "retracted", "image_missing") else 1
+        ):
             continue
         choices = []
         for value in sorted(counts, key=lambda v: -int(v) if name == "year" else -counts[v]):
-            others = [other for other in chosen if other != value and name != "image_missing"]
+            others = [other for other in chosen if other != value and name not in FLAGS]
             url = search_url(query, **{name: others if value in chosen else [*others, value]})
             label = _VALUE_NAMES.get(name, {}).get(value, value)
             choices.append(Choice(label, counts[value], value in chosen, url))

@@ -66,7 +66,7 @@ def _paired(site: Concept, finding: Concept, more_kinds: Sequence[Concept]) -> M
     kinds = [*more_kinds, *(kind for kind in findings if kind in there)]
     base = _with_kinds(kinds, findings)
     where, what = site.phrases[:_PAIRED_NAMES], finding.phrases[:_PAIRED_NAMES]
-    examples = product(site.names[:_PAIRED_NAMES][::-1], finding.names[:2])
+    examples = product(site.names[1:2] + site.names[:1], finding.names[:2])
     return replace(
         base,
         label=f"{finding.label} of the {site.label}",
