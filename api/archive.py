@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import ValidationError
 
 from radsift.classifiers.errors import InputError, RadsiftError
+from radsift.search.collections import Collections
 from radsift.search.embedded.store import ARCHIVE_FILE, EmbeddedStore
 from radsift.search.engine import Engine, Example
 from radsift.search.failures import Failure, list_failures
@@ -24,6 +25,7 @@ from radsift.search.store import Store
 # The indexer loads NumPy, Pillow and ONNX Runtime, and the cluster loads two clients. A search by
 # words in an embedded archive needs none of them, so each method imports its own.
 if TYPE_CHECKING:
+    from radsift.api.lectures.export import Exported
     from radsift.api.status import Status
     from radsift.indexer.commit import Tally
     from radsift.indexer.ingest import Progress
@@ -53,6 +55,7 @@ class Archive:
         self.store = self._open_store()
         self.images = self._open_images()
         self.engine = Engine(self.store)
+        self.collections = Collections(self.store)
 
     def ingest(
         self,
@@ -117,6 +120,15 @@ class Archive:
         """Every record, in the order of their ids."""
         for batch in live(self.store).scan():
             yield from (entry.record for entry in batch if entry.record)
+
+    def export_collection(
+        self, name: str, path: StrPath, *, unflagged_only: bool = False, overwrite: bool = False
+    ) -> "Exported":
+        """Write PowerPoint slides or a zip, as the suffix of `path` says."""
+        from radsift.api.lectures.export import export_to_path
+
+        file = Path(path).expanduser()
+        return export_to_path(self, name, file, unflagged_only=unflagged_only, overwrite=overwrite)
 
     def correct(self, id_: str, *, modality: str | None) -> Record:
         """Overrule a record's modality for good, or with None withdraw the correction."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from radsift.classifiers.errors import RadsiftError
 from radsift.indexer import models
 from radsift.indexer.pseudonyms import require_key, stored_key_id
-from radsift.search import failures, generations, labels
+from radsift.search import collections, failures, generations, labels
 from radsift.search.generations import live
 from radsift.search.images import Images, ImageWriter
 from radsift.search.store import Criteria, Entry, Store
@@ -49,7 +49,7 @@ def migrate(
 
 def _copy_notes(old: Store, new: Store) -> None:
     """What the target already has is newer, and stays."""
-    for shelf in (generations.SHELF, models.SHELF, labels.SHELF, failures.SHELF):
+    for shelf in (generations.SHELF, models.SHELF, labels.SHELF, failures.SHELF, collections.SHELF):
         present = new.notes(shelf).keys() | {generations.KEY}
         new.put_notes(shelf, {k: note for k, note in old.notes(shelf).items() if k not in present})
 

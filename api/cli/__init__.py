@@ -6,7 +6,15 @@ import sys
 
 import typer
 
-from radsift.api.cli import ingesting, operating, searching, serving, streaming, training
+from radsift.api.cli import (
+    collecting,
+    ingesting,
+    operating,
+    searching,
+    serving,
+    streaming,
+    training,
+)
 from radsift.api.cli.output import warn
 from radsift.classifiers.errors import RadsiftError
 
@@ -38,6 +46,7 @@ for command in (
     training.evaluate,
 ):
     app.command()(command)
+app.add_typer(collecting.app, name="collection", no_args_is_help=True)
 
 
 def main() -> None:

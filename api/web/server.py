@@ -15,10 +15,11 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from radsift.api.archive import Archive
-from radsift.api.web import endpoints, pages
+from radsift.api.web import collection_endpoints, collection_pages, endpoints, pages
 from radsift.api.web.guard import Guard
 from radsift.api.web.probes import Timed, listen, probe_routes
 from radsift.classifiers.errors import RadsiftError, UnavailableError
+from radsift.search.collections import UnknownCollectionError
 from radsift.search.engine import UnknownRecordError
 from radsift.search.generations import live
 from radsift.search.query import explain
@@ -32,7 +33,9 @@ def create_app(archive: Archive) -> FastAPI:
     app = FastAPI(title="Radsift", version=version("radsift"), docs_url=None, redoc_url=None)
     app.state.archive = archive
     app.include_router(endpoints.router)
+    app.include_router(collection_endpoints.router)
     app.include_router(pages.router)
+    app.include_router(collection_pages.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).resolve().parent / "static"))
     for kind in (RadsiftError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refusal)
@@ -69,10 +72,10 @@ def _refusal(request: Request, error: Exception) -> Response:
         status, message = 422, f"Bad request: {explain(error)}."
     elif isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
-    elif isinstance(error, UnknownRecordError):
+    elif isinstance(error, UnknownRecordError | UnknownCollectionError):
         status = 404
     elif isinstance(error, UnavailableError):
         status = 503
-    if request.url.path.startswith("/api/") or request.method == "POST":
+    if request.url.path.startswith("/api/") or (request.method, request.url.path) == ("POST", "/"):
         return JSONResponse({"detail": message}, status, getattr(error, "headers", None))
     return pages.render("error.html", status, message=message)

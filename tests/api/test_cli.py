@@ -92,7 +92,9 @@ def test_help_and_search_by_words_load_no_numerical_library(library):
 
 def test_every_command_and_option_is_in_the_manual():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    for name, command in typer.main.get_command(app).commands.items():
+    commands = list(typer.main.get_command(app).commands.items())
+    for name, command in commands:
+        commands += [(f"{name} {sub}", c) for sub, c in getattr(command, "commands", {}).items()]
         assert f"radsift {name}" in manual
         for option in (o for p in command.params for o in p.opts if o.startswith("--")):
             assert option in manual, f"{name} {option}"

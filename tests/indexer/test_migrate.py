@@ -23,6 +23,7 @@ def test_one_command_moves_everything_to_the_cluster(archive, tmp_path):
     archive.models.install(MODALITY, partial(save_model, archive.models.modality(SHIPPED_NAME)))
     archive.reindex()
     archive.correct("a", modality="pet")
+    saved = archive.collections.add("Chest", "a", "b")
     archive.delete(archive.record("b").id)
     before = everything(archive)
     with cluster_settings("elasticsearch", tmp_path / "shared") as settings:
@@ -34,6 +35,7 @@ def test_one_command_moves_everything_to_the_cluster(archive, tmp_path):
             assert everything(moved) == before
             moved.reindex()
             assert moved.record("a").modality == "pet"
+            assert moved.collections.all() == [saved]
         with open_archive(archive.folder) as producer:
             assert producer.ingest(lesions).unchanged == 1
     assert everything(archive) == before
