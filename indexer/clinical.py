@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from radsift.classifiers.errors import InputError
+from radsift.classifiers.lesions import MEASURES_VERSION
 from radsift.indexer.crops import Crop, decode_crop
-from radsift.indexer.models import Toolkit
+from radsift.indexer.models import MODALITY, Toolkit, terms_role
 from radsift.indexer.tasks import Task
-from radsift.search.record import StoredImage
+from radsift.search.record import Description, StoredImage
 
 
 @dataclass
@@ -20,9 +23,31 @@ class ClinicalTask(Task):
 
 def versions(toolkit: Toolkit) -> dict[str, str]:
     """Of all that a clinical record depends on. A change makes the stored ones outdated."""
-    return {}
+    roles = (role for role in toolkit.folders if role != MODALITY)
+    return {"lesion": MEASURES_VERSION} | {role: toolkit.version(role) for role in roles}
 
 
 def describe(tasks: Sequence[ClinicalTask], toolkit: Toolkit) -> None:
     for task in tasks:
-        task.finish({"panels": (), "modality_confidence": None, "modality_votes": {}, "models": {}})
+        try:
+            task.finish(*_described(task.item.description, task.crop, toolkit))
+        except InputError as error:
+            task.outcome = task.item.failure(error)
+
+
+def _described(
+    description: Description, crop: Crop | None, toolkit: Toolkit
+) -> tuple[dict[str, Any], bytes]:
+    fields: dict[str, Any] = {"panels": (), "modality_confidence": None, "modality_votes": {}}
+    models, vector = dict[str, str](), b""
+    if crop and description.kind == "lesion":
+        # Numba and scikit-image take half a second to load, which figures do without.
+        from radsift.indexer.terms import describe_lesion
+
+        if crop.mask is None:
+            raise InputError("the lesion's image has no mask as its second page")
+        found, vector = describe_lesion(description, crop, toolkit)
+        role = terms_role(description.given_modality, description.anatomy)
+        fields |= found
+        models |= {"lesion": MEASURES_VERSION, role: toolkit.version(role)}
+    return fields | {"models": models}, vector

@@ -14,12 +14,11 @@ _LEAST_MARGIN_PX = 32
 
 @dataclass(frozen=True)
 class Crop:
-    pixels: np.ndarray  # Rows and columns; or rows, columns and uint8 RGB. Larger is brighter.
+    pixels: np.ndarray  # Rows and columns. Larger is brighter.
     mask: np.ndarray | None = None  # Boolean. A scan has none.
 
     def grey(self) -> np.ndarray:
-        values = self.pixels.astype(np.float32)
-        return values.mean(axis=-1) if values.ndim == 3 else values
+        return self.pixels.astype(np.float32)
 
 
 def around(pixels: np.ndarray, mask: np.ndarray) -> Crop:
@@ -49,11 +48,11 @@ def decode_crop(data: bytes) -> Crop:
     """Another producer may have staged it, so nothing about it is taken on trust."""
     picture, mask = open_picture(data), None
     try:
-        is_plain = picture.mode in ("L", "RGB") or picture.mode.startswith(("I", "F"))
-        pixels = np.asarray(picture if is_plain else picture.convert("RGB"))
+        is_plain = picture.mode.startswith(("I", "F"))
+        pixels = np.asarray(picture if is_plain else picture.convert("L"))
         if getattr(picture, "is_animated", False):
             picture.seek(1)
-            if picture.size != pixels.shape[1::-1]:
+            if picture.size != pixels.shape[::-1]:
                 raise ValueError("its mask has another size")
             mask = np.asarray(picture.convert("L")) != 0
     except Exception as error:  # Pillow's decoders raise many kinds.

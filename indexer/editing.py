@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from radsift.classifiers.errors import RadsiftError
 from radsift.indexer.commit import Tally, commit
 from radsift.indexer.items import Deletion, article_id, record_id
 from radsift.search.engine import UnknownRecordError, find_entry
@@ -45,7 +46,10 @@ def delete(store: Store, wanted: Sequence[Deletion]) -> int:
 
 def correct(store: Store, id_: str, correction: Correction | None) -> str:
     """Returns the record's id. The entry is read after the note is kept: see `write_corrected`."""
-    id_ = find_entry(live(store), id_).id
+    entry = find_entry(live(store), id_)
+    id_, is_figure = entry.id, entry.record and entry.record.kind == "figure"
+    if correction and correction.modality and not is_figure:
+        raise RadsiftError("A clinical image's modality comes from its source; ingest that again.")
     keep_correction(store, id_, correction)
     write_through(store, list(live(store).entries([id_]).values()))
     live(store).refresh()

@@ -1,17 +1,17 @@
 """An archive's models. Trained ones live in its stores, so every worker and server finds them.
 
-Each has a role: `modality`, `pathology`, or for one modality and anatomy the likes of
-`terms:ct:lung` and `similarity:ct:lung`.
+Each has a role: `modality`, `pathology`, or for one modality and anatomy such as `terms:ct:lung`.
 """
 
 import json
 import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
+from radsift.classifiers import terms
 from radsift.classifiers.errors import UnavailableError
 from radsift.classifiers.modality.model import SHIPPED, ModalityModel, load_model
 from radsift.search.generations import SHELF as ARCHIVE_SHELF
@@ -130,8 +130,14 @@ class Models:
         return folder
 
 
+def terms_role(modality: str | None, anatomy: str | None) -> str:
+    return f"terms:{modality or ''}:{anatomy or ''}"
+
+
+@cache
 def _shipped() -> dict[str, Path]:
-    return {MODALITY: SHIPPED}
+    folders = sorted(file.parent for file in terms.SHIPPED.glob("*/model.json"))
+    return {MODALITY: SHIPPED} | {terms_role(*f.name.split("-", 1)): f for f in folders}
 
 
 def _digest(folder: Path) -> str:

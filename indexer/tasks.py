@@ -5,7 +5,7 @@ from typing import Any
 
 from radsift.indexer.items import Item
 from radsift.search.failures import Failure
-from radsift.search.labels import labelled
+from radsift.search.labels import relabelled
 from radsift.search.licences import is_reusable
 from radsift.search.record import Record, StoredImage
 from radsift.search.store import Entry
@@ -31,10 +31,11 @@ class Task:
             "image_missing": self.image is None,
         }
         record = Record.model_validate(item.description.described() | fields | computed)
-        self.outcome = Entry(
+        entry = Entry(
             id=item.id,
             version=self.known.version if self.known else 0,
-            record=labelled(record, None),
+            record=record,
             vectors=vectors,
             image_ballots=ballots,
         )
+        self.outcome = relabelled(entry, None)

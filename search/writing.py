@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from radsift.search.generations import read_state
-from radsift.search.labels import Correction, corrections, labelled
+from radsift.search.labels import Correction, corrections, relabelled
 from radsift.search.store import Entry, Generation, Store
 
 
@@ -35,6 +35,5 @@ def write_corrected(store: Store, generation: Generation, entries: Sequence[Entr
 
 
 def _corrected(entry: Entry, correction: Correction | None) -> Entry:
-    if not entry.record or not (correction or entry.record.corrected):
-        return entry
-    return entry.model_copy(update={"record": labelled(entry.record, correction)})
+    is_affected = correction or (entry.record and entry.record.corrected)
+    return relabelled(entry, correction) if is_affected else entry

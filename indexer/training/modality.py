@@ -1,7 +1,7 @@
 """Training and evaluation of modality from a manifest's `reference_*` columns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +21,10 @@ from radsift.indexer.readers.manifest import describe_row, name_cell, named_file
 from radsift.indexer.readers.tables import Row
 from radsift.indexer.training.rows import rows_of
 from radsift.search.failures import Failure
-from radsift.search.images import content_hash
+from radsift.search.images import Images, content_hash
+from radsift.search.labels import annotated
 from radsift.search.record import Modality
+from radsift.search.store import Store
 
 _MODALITY: TypeAdapter[str] = TypeAdapter(Modality)
 
@@ -54,6 +56,30 @@ def read_labelled(
             f"{manifest} has no usable row with a reference_modality{wanted}{cause}."
         )
     return figures
+
+
+def add_corrected(
+    figures: LabelledFigures, store: Store, images: Images, model: ModalityModel
+) -> None:
+    """The archive's figures whose modality a user has corrected, which outranks a manifest."""
+    rows = {example.picture_hash: row for row, example in enumerate(figures.examples)}
+    for record, correction in annotated(store):
+        if record.kind != "figure" or not (record.image and correction and correction.modality):
+            continue
+        label, sha256 = MODALITIES.index(correction.modality), record.image.sha256
+        if sha256 in rows:
+            figures.examples[rows[sha256]] = replace(figures.examples[rows[sha256]], label=label)
+            continue
+        try:
+            pixels = network_view(open_picture(images.get(sha256)))
+        except FileNotFoundError:
+            figures.failures.append(
+                Failure(place="archive", part=record.id, cause="its image is gone")
+            )
+            continue
+        article = record.article or sha256
+        figures.examples.append(Example(record.caption, record.title or "", label, article, sha256))
+        figures.pictures += picture_features(model.network, [pixels])
 
 
 def evaluate(model: ModalityModel, figures: LabelledFigures) -> dict[str, Any]:

@@ -15,9 +15,10 @@ from radsift.indexer.training import modality as labelled
 from radsift.search.failures import Failure
 
 
-def train(archive: Archive, manifest: Path, *, as_json: bool) -> list[Failure]:
+def train(archive: Archive, manifest: Path | None, *, as_json: bool) -> list[Failure]:
     base = archive.models.modality(SHIPPED_NAME)
-    figures = labelled.read_labelled(manifest, base)
+    figures = labelled.read_labelled(manifest, base) if manifest else labelled.LabelledFigures()
+    labelled.add_corrected(figures, archive.store, archive.images, base)
     warn(f"Training on {counted(len(figures.examples), 'figure')}...")
     return _install(
         archive, adapt(base, figures.examples, figures.pictures), figures, as_json=as_json
