@@ -14,7 +14,8 @@ from radsift.search.record import Frozen, Id, Record
 from radsift.search.store import Store
 
 SHELF = "collections"
-MAX_RECORDS = 1_000
+# The time that python-pptx takes grows with the square of the number of slides.
+MAX_RECORDS = 500
 MAX_NAME_CHARACTERS = 100
 
 # A deleted collection leaves this note: only a swap is atomic, and a removal could lose a save.

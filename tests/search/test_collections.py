@@ -71,7 +71,7 @@ def test_a_refused_change_changes_nothing(archive, ids):
         "No record has the id 'nine'": lambda: collections.add("C", ids[1], "nine"),
         "1 to 100 characters": lambda: collections.add(" ", ids[1]),
         "control characters": lambda: collections.add("\x1b[31m", ids[1]),
-        "at most 1,000": lambda: collections.add("A", *map(str, range(MAX_RECORDS + 1))),
+        "at most 500": lambda: collections.add("A", *map(str, range(MAX_RECORDS + 1))),
         "already called 'B'": lambda: collections.rename("A", "b"),
         "not in 'A'": lambda: collections.remove("A", ids[0], ids[1]),
         "first position is 1": lambda: collections.move("A", ids[0], 0),
