@@ -19,6 +19,7 @@ from radsift.indexer.readers.markup import MAX_XML_BYTES, Element, parse_xml
 
 # The coding scheme of exported labels that have no code of their own.
 OWN_SCHEME = "99RADSIFT"
+FROM_DIAMETER = "from-diameter"
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,7 @@ def _outline(annotation: _Node, index: int, names: tuple[str, ...]) -> Outline:
             answers=tuple(_answers(annotation)),
         ),
         (*meanings("imagingphysicalentity", "anatomicentity"), label),
+        from_diameter=any(code.value == FROM_DIAMETER for code in annotation.codes()),
     )
     try:
         if not outline.identity.uid:

@@ -38,6 +38,7 @@ class Outline:
     contours: tuple[Shape, ...] = ()  # In patient coordinates.
     sheets: tuple[Sheet, ...] = ()
     segment: Reference | None = None
+    from_diameter: bool = False  # Though it is drawn as a polygon.
     frame_of_reference: str = ""
     named_uids: frozenset[str] = frozenset()  # Of the series and images that it claims to lie on.
     problem: str | None = None  # Why it could not be read.

@@ -48,7 +48,9 @@ def sections(outline: Outline, stack: Stack) -> Iterator[Section]:
     found: Iterator[Section]
     if outline.drawn:
         found = (
-            Section(frame, filled(shapes, frame.shape), are_diameters(shapes))
+            Section(
+                frame, filled(shapes, frame.shape), outline.from_diameter or are_diameters(shapes)
+            )
             for frame in stack.frames
             if (shapes := outline.drawn.get(Reference(frame.uid, frame.number)))
         )

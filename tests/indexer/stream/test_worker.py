@@ -3,11 +3,9 @@
 import json
 import re
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 import pytest
-from kafka import TopicPartition
 
 from radsift.api import RadsiftError, open_archive
 from radsift.indexer.stream.messages import decode
@@ -25,6 +23,7 @@ from tests.samples import (
     write_lesions,
     write_mixed,
 )
+from tests.topics import topic_messages
 
 NOW = version_now()
 
@@ -37,15 +36,6 @@ def figure(name, version=NOW, **fields):
 def produce(archive, *messages):
     values = [json.dumps(m).encode() if isinstance(m, dict) else m for m in messages]
     archive.broker().send(archive.broker().ingest_topic, [Outgoing(b"key", v) for v in values])
-
-
-def topic_messages(archive, topic):
-    with closing(archive.broker().consumer()) as consumer:
-        waiting, found = archive.broker().backlog(topic, "nobody"), []
-        consumer.assign([TopicPartition(*partition) for partition in waiting])
-        while len(found) < sum(map(len, waiting.values())):
-            found += [message for batch in consumer.poll(1000).values() for message in batch]
-        return found
 
 
 def test_the_stream_gives_what_an_embedded_ingest_gives(cluster, archive, tmp_path):
