@@ -88,12 +88,21 @@ def any_of(phrases: Iterable[Phrase]) -> Expression:
 
 
 def either(*parts: Expression) -> Expression:
-    flat = [p for part in parts for p in (part.parts if isinstance(part, Either) else [part])]
-    plain = [part for part in flat if isinstance(part, Phrases) and not part.slop]
-    if len(plain) > 1:
-        others = [part for part in flat if not isinstance(part, Phrases) or part.slop]
-        flat = [any_of(phrase for part in plain for phrase in part.phrases), *others]
-    return flat[0] if len(flat) == 1 else Either(tuple(flat))
+    """With sets of phrases merged, and a site that several pairs share written once."""
+    plain: list[Phrases] = []
+    pairs: dict[Expression, list[Expression]] = {}
+    others: list[Expression] = []
+    for part in (p for part in parts for p in (part.parts if isinstance(part, Either) else [part])):
+        match part:
+            case Phrases(slop=0):
+                plain.append(part)
+            case Both((first, second), ()):
+                pairs.setdefault(first, []).append(second)
+            case _:
+                others.append(part)
+    merged = plain if len(plain) < 2 else [any_of(p for part in plain for p in part.phrases)]
+    flat = (*merged, *(both(first, either(*rest)) for first, rest in pairs.items()), *others)
+    return flat[0] if len(flat) == 1 else Either(flat)
 
 
 def both(*parts: Expression, without: Iterable[Expression] = ()) -> Expression:

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache, partial
+from itertools import accumulate
 
 from radsift.search.concepts.reading import Clause
 from radsift.search.expressions import Both, Either, Expression, Phrases, leaves
 from radsift.search.passages import ANY_STATE, NOT_NEGATED, Passage, passages
 from radsift.search.query import Highlight
 from radsift.search.record import Record
-from radsift.search.stems import WORD, Phrase
+from radsift.search.stems import Phrase
 
 # A phrase, its passage's number, and the positions of its first and last words.
 _Sighting = tuple[Phrase, int, int, int]
@@ -18,7 +20,8 @@ class Highlighter:
     """Marks the caption and title, and citing paragraphs only for what those lack."""
 
     def __init__(self, clauses: Sequence[Clause]) -> None:
-        self._sought = [(c, _by_first_word(c.in_any_words)) for c in clauses if not c.is_excluded]
+        # The hits of one search mostly have the same few phrases.
+        self._sought = [(c, _by_first_word(c.in_any_words), cache(partial(_met, c.in_any_words))) for c in clauses if not c.is_excluded]
 
     def __call__(self, record: Record) -> tuple[Highlight, ...]:
         if not self._sought:
@@ -27,10 +30,10 @@ class Highlighter:
         read = [next(unread) for text in (record.caption, record.title) if text]
         headings = len(read)
         marked: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        for clause, phrases in self._sought:
+        for clause, phrases, meeting in self._sought:
             seen = [s for n in range(headings) for s in _sightings(clause, phrases, read[n], n)]
             number = headings
-            while not (met := _met(clause.in_any_words, known := {s[0] for s in seen})):
+            while not (met := meeting(known := frozenset(s[0] for s in seen))):
                 if number == len(read):
                     if not (passage := next(unread, None)):
                         break
@@ -88,10 +91,10 @@ def _met(expression: Expression, present: Collection[Phrase]) -> set[Phrase]:
 
 
 def _highlight(passage: Passage, positions: list[tuple[int, int]]) -> Highlight:
-    words = list(WORD.finditer(passage.text))
+    edges = list(accumulate(map(len, passage.pieces)))
     spans: list[tuple[int, int]] = []
     for first, last in sorted(positions):
-        start, end = words[first].start(), words[last].end()
+        start, end = edges[2 * first], edges[2 * last + 1]
         if spans and start <= spans[-1][1] + 1:
             start, end = spans[-1][0], max(end, spans.pop()[1])
         spans.append((start, end))

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Literal
 
 from radsift.classifiers.captions.negation import NEGATION_VERSION, scopes
@@ -44,8 +44,7 @@ _LONGEST_SUGGESTION = 40
 class Passage:
     field: str
     index: int
-    text: str
-    words: list[str]
+    pieces: list[str]  # What lies between the words and the words themselves, by turns.
     stems: Phrase
     states: list[State] | None  # None if all are certain.
     # By position. An abbreviation is also indexed in its capitals, to tell "US" from "us".
@@ -74,18 +73,19 @@ def passages(record: Record) -> Iterator[Passage]:
     defined = {d.short: d.long_form for d in reversed([*chain(*found)])}
     context: Phrase = ()
     for (field, index, text), own in zip(texts, found, strict=True):
-        words = WORD.findall(text)
+        pieces = WORD.split(text)
+        words = pieces[1::2]
         stemmed = tuple(map(stem, words))
         capitals = {
             at: short
             for at, word in enumerate(words)
-            if not word[1:].islower() and (short := as_abbreviation(word))
+            if not (word.islower() or word.istitle()) and (short := as_abbreviation(word))
         }
         meant = _meanings({*capitals.values()}, record.abbreviations | defined, context + stemmed)
         long_forms = {at: meant[short] for at, short in capitals.items() if meant[short]}
         capitals = {at: short.upper() for at, short in capitals.items()}
-        states = _states(text, capitals, own)
-        yield Passage(field, index, text, words, stemmed, states, capitals, long_forms)
+        states = _states(text, pieces, capitals, own)
+        yield Passage(field, index, pieces, stemmed, states, capitals, long_forms)
         context += stemmed if field != "mentions" else ()
 
 
@@ -124,10 +124,10 @@ def _meanings(shorts: set[str], defined: Mapping[str, str], context: Phrase) -> 
     }
 
 
-def _states(text: str, capitals: Mapping[int, str], own: list[Definition]) -> list[State] | None:
+def _states(text: str, pieces: list[str], capitals: Mapping[int, str], own: list[Definition]) -> list[State] | None:
     if not (marked := scopes(text)):
         return None
-    starts = [word.start() for word in WORD.finditer(text)]
+    starts = list(accumulate(map(len, pieces)))[:-1:2]
     states: list[State] = ["certain"] * len(starts)
 
     def positions(start: int, end: int) -> range:
@@ -162,7 +162,7 @@ def _spellings(chosen: list[Passage]) -> set[str]:
     return {
         word.lower()
         for passage in chosen
-        for word, shown in zip(passage.words, passage.shown(NOT_NEGATED), strict=True)
+        for word, shown in zip(passage.pieces[1::2], passage.shown(NOT_NEGATED), strict=True)
         if 2 < len(word) <= _LONGEST_SUGGESTION and shown != _GAP and word.isalpha()
     }
 

@@ -8,7 +8,7 @@ import tantivy
 
 Phrase = tuple[str, ...]
 
-WORD = re.compile(r"[^\W_]+(?:[\u0300-\u036f\u00ad]+[^\W_]*)*(?:['’]s\b)?")
+WORD = re.compile(r"([^\W_]+(?:[\u0300-\u036f\u00ad]+[^\W_]*)*(?:['’]s\b)?)")
 FILLERS = frozenset(["a", "an", "and", "at", "by", "for", "in", "of", "on", "the", "to", "with"])
 
 _LONGEST_WORD = 64
@@ -62,6 +62,7 @@ _OWN_STEMS = {
 }
 
 
+@lru_cache(maxsize=10_000)
 def stems(text: str) -> Phrase:
     return tuple(map(stem, WORD.findall(text)))
 

@@ -85,7 +85,8 @@ def _stated(clause: Clause) -> Expression:
     named = _by_name(clause)
     overruled = both(
         within(NEGATED, named),
-        without=[within(CAPTION, clause.in_any_words), within(DOUBTED, named)],
+        within(STATED, named),
+        without=[within(CAPTION, named), within(DOUBTED, named)],
     )
     written = [within(WRITTEN, clause.as_typed)] if clause.is_literal else []
     return both(within(STATED, clause.in_any_words), *written, without=[overruled])
