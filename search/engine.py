@@ -2,19 +2,20 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from radsift.classifiers.errors import RadsiftError
-from radsift.search import fusion
 from radsift.search.concepts.planning import plan
 from radsift.search.concepts.reading import Clause
 from radsift.search.concepts.understanding import explain_clauses, understand
+from radsift.search.examples import Example as Example
+from radsift.search.examples import alike, commonest_for_figures
 from radsift.search.expressions import NOTHING, Words
 from radsift.search.generations import live, read_state
 from radsift.search.highlights import Highlighter
-from radsift.search.likeness import nearest_passing
+from radsift.search.lesions import is_lesion_embedding
 from radsift.search.query import FACETS, Highlight, Hit, Query, Results, Suggestion
 from radsift.search.record import Record
 from radsift.search.store import (
@@ -22,7 +23,6 @@ from radsift.search.store import (
     Criteria,
     Entry,
     Generation,
-    Matches,
     Store,
     embedding_version,
     matching_ids,
@@ -38,15 +38,7 @@ class UnknownRecordError(RadsiftError):
         super().__init__(f"No record has the id {id_!r}.")
 
 
-@dataclass(frozen=True)
-class Example:
-    """A vector to rank by, as it is stored, and the version of the model that made it."""
-
-    embedding: str
-    vectors: bytes
-
-
-# Is told the commonest version among the stored vectors, if there are any.
+# Is told the commonest version among the figures' vectors, if there are any.
 Embedder = Callable[[str | None], Example]
 
 
@@ -64,22 +56,30 @@ class Engine:
         criteria = _criteria(generation, query, clauses)
         example = None
         if embed:
-            example = embed(next(iter(self._vectors(number).versions()), None))
+            example = embed(commonest_for_figures(self._vectors(number).versions()))
         elif query.like:
             entry = find_entry(generation, query.like)
             if not (embedding := embedding_version(entry.record)):
                 raise RadsiftError(f"Record {query.like} has no figure's image to compare with.")
             example = Example(embedding, entry.vectors)
-            criteria = replace(criteria, without_id=entry.id)
+            criteria = replace(criteria, without_ids=(entry.id, *query.less))
+        if (query.more or query.less) and not (example and is_lesion_embedding(example.embedding)):
+            raise RadsiftError("`more` and `less` refine a search by a lesion; give one as `like`.")
         if example:
-            matches = self._alike(number, criteria, example, query.offset + query.limit)
+            index, count = self._vectors(number), query.offset + query.limit
+            matches = alike(self._store, generation, index, query, criteria, example, count)
             ranked = matches.ranked[query.offset :]
         else:
             matches = generation.match(criteria, query.offset, query.limit, FACETS)
             ranked = matches.ranked
         entries, highlights = generation.entries([id_ for id_, _ in ranked]), Highlighter(clauses)
         hits = [
-            Hit.model_construct(**vars(record), score=score, highlights=highlights(record))
+            Hit.model_construct(
+                **vars(record),
+                score=score,
+                highlights=highlights(record),
+                shares=matches.shares.get(id_, {}),
+            )
             for id_, score in ranked
             if id_ in entries and (record := entries[id_].record)
         ]
@@ -119,37 +119,12 @@ class Engine:
         index.catch_up()
         return index
 
-    def _alike(self, number: int, criteria: Criteria, example: Example, count: int) -> Matches:
-        from radsift.search.vectors import as_vector
-
-        generation, index = self._store.generation(number), self._vectors(number)
-        if not index.size(example.embedding) and index.versions():
-            raise RadsiftError(
-                "The stored vectors come from another network than the one in use; "
-                "run `radsift reindex`."
-            )
-        criteria = criteria.also(embedding=[example.embedding])
-        counted = generation.match(criteria, 0, 0, FACETS)
-        if not min(count, counted.total):
-            return counted
-        has_words = bool(criteria.words.hints)
-        depth = min(max(count, fusion.DEPTH) if has_words else count, counted.total)
-        vector = as_vector(example.vectors)
-        ranked: fusion.Ranked = nearest_passing(
-            generation, index, criteria, example.embedding, vector, depth, counted.total
-        )
-        if has_words:
-            ranked = fusion.fused(generation.match(criteria, 0, fusion.DEPTH).ranked, ranked)
-        return replace(counted, ranked=list(ranked[:count]))
-
     def _respelt(self, generation: Generation, query: Query, criteria: Criteria) -> str | None:
         words = respelt(generation, query.q, criteria)
-        is_new = words != query.q
-        return (
-            words
-            if is_new and matching_ids(generation, self._reworded(generation, query, words), 1)
-            else None
-        )
+        if words == query.q:
+            return None
+        reworded = self._reworded(generation, query, words)
+        return words if matching_ids(generation, reworded, 1) else None
 
     def _reworded(self, generation: Generation, query: Query, words: str) -> Criteria:
         query = query.model_copy(update={"q": words})
@@ -175,7 +150,9 @@ def _criteria(generation: Generation, query: Query, clauses: list[Clause]) -> Cr
     if query.q.strip() and not clauses:
         # Punctuation alone matches nothing, rather than everything.
         words = Words(NOTHING)
-    return _with_stored_spellings(generation, Criteria(words, query.filters(), query.age_range()))
+    return _with_stored_spellings(
+        generation, Criteria(words, query.filters(), query.age_range(), query.less)
+    )
 
 
 def _with_stored_spellings(generation: Generation, criteria: Criteria) -> Criteria:

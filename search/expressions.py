@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from radsift.search.stems import Phrase
 
@@ -92,7 +93,7 @@ def either(*parts: Expression) -> Expression:
     plain: list[Phrases] = []
     pairs: dict[Expression, list[Expression]] = {}
     others: list[Expression] = []
-    for part in (p for part in parts for p in (part.parts if isinstance(part, Either) else [part])):
+    for part in chain(*(p.parts if isinstance(p, Either) else [p] for p in parts)):
         match part:
             case Phrases(slop=0):
                 plain.append(part)

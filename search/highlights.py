@@ -21,7 +21,11 @@ class Highlighter:
 
     def __init__(self, clauses: Sequence[Clause]) -> None:
         # The hits of one search mostly have the same few phrases.
-        self._sought = [(c, _by_first_word(c.in_any_words), cache(partial(_met, c.in_any_words))) for c in clauses if not c.is_excluded]
+        self._sought = [
+            (c, _by_first_word(c.in_any_words), cache(partial(_met, c.in_any_words)))
+            for c in clauses
+            if not c.is_excluded
+        ]
 
     def __call__(self, record: Record) -> tuple[Highlight, ...]:
         if not self._sought:

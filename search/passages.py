@@ -124,7 +124,9 @@ def _meanings(shorts: set[str], defined: Mapping[str, str], context: Phrase) -> 
     }
 
 
-def _states(text: str, pieces: list[str], capitals: Mapping[int, str], own: list[Definition]) -> list[State] | None:
+def _states(
+    text: str, pieces: list[str], capitals: Mapping[int, str], own: list[Definition]
+) -> list[State] | None:
     if not (marked := scopes(text)):
         return None
     starts = list(accumulate(map(len, pieces)))[:-1:2]

@@ -15,6 +15,7 @@ FACETS = (
 MAX_QUERY_CHARACTERS = 1_000
 MAX_LIMIT = 1_000
 MAX_DEPTH = 10_000
+MAX_MARKED = 10
 _MAX_VALUES = 100
 _MAX_AGE = 130
 
@@ -26,6 +27,7 @@ def _several(value: object) -> object:
 
 
 Several = BeforeValidator(_several), Field(max_length=_MAX_VALUES)
+Marked = Annotated[tuple[Name, ...], BeforeValidator(_several), Field(max_length=MAX_MARKED)]
 Negated = Literal["exclude", "include", "only"]
 
 
@@ -59,6 +61,8 @@ class Query(Frozen):
     like: Name | None = Field(
         default=None, description="Rank by likeness to the record with this id"
     )
+    more: Marked = Field(default=(), description="With a lesion: ids of others to be like")
+    less: Marked = Field(default=(), description="With a lesion: ids of others to be unlike")
     limit: int = Field(default=24, ge=0, le=MAX_LIMIT)
     offset: int = Field(default=0, ge=0)
 
@@ -102,6 +106,7 @@ class Hit(Record):
         description="Text relevance, likeness to the example, or with both their fused ranks"
     )
     highlights: tuple[Highlight, ...]
+    shares: dict[str, float] = Field(description="Of each group of features in a lesion's match")
 
 
 class Understood(Frozen):

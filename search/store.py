@@ -59,7 +59,7 @@ class Criteria:
     # For some of KEYWORDS, the values of which a record must have one.
     filters: Mapping[str, Sequence[str]] = field(default_factory=dict)
     age: tuple[float, float] | None = None  # The end is excluded.
-    without_id: str | None = None
+    without_ids: Sequence[str] = ()
 
     def also(self, **filters: Sequence[str]) -> "Criteria":
         return replace(self, filters={**self.filters, **filters})
@@ -70,6 +70,7 @@ class Matches:
     total: int
     ranked: list[tuple[str, float | None]]  # Ids, with scores if there were words to score by.
     facets: dict[str, dict[str, int]]
+    shares: Mapping[str, dict[str, float]] = field(default_factory=dict)  # See `Hit.shares`.
 
 
 class RejectedError(RadsiftError):

@@ -50,6 +50,12 @@ def search(
     like: Annotated[
         str | None, typer.Option(metavar="ID_OR_IMAGE", help="Rank by likeness to this.")
     ] = None,
+    more: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="With a lesion: more like this one too.")
+    ] = None,
+    less: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="With a lesion: less like this one.")
+    ] = None,
     limit: Annotated[int, typer.Option(help="How many hits to print.")] = 10,
     offset: Annotated[int, typer.Option(help="How many hits to skip.")] = 0,
     data: Data = DEFAULT_DATA,
@@ -58,7 +64,8 @@ def search(
     """Search by words, by facets and by example."""
     facets = {
         "modality": modality, "term": term, "journal": journal, "year": year, "licence": licence,
-        "sex": sex, "kind": kind, "anatomy": anatomy, "pathology": pathology,
+        "sex": sex, "kind": kind, "anatomy": anatomy, "pathology": pathology, "more": more,
+        "less": less,
     }  # fmt: skip
     with opened(data) as archive:
         results = archive.search(

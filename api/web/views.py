@@ -107,6 +107,11 @@ def facets(query: Query, results: Results) -> list[Facet]:
     return shown
 
 
+def noun(query: Query, results: Results) -> str:
+    kinds = set(results.facets["kind"]).intersection(query.kind or results.facets["kind"])
+    return "figure" if kinds <= {"figure"} else "result"
+
+
 def page_urls(query: Query, results: Results) -> tuple[str | None, str | None]:
     """The previous and the next page, where there is one."""
     after = query.offset + query.limit

@@ -99,8 +99,8 @@ def _selecting(criteria: Criteria, filters: Json) -> list[Json]:
     always: list[Json] = [{"exists": {"field": "order"}}, *filters.values()]
     if criteria.age:
         always.append({"range": {"age": {"gte": criteria.age[0], "lt": criteria.age[1]}}})
-    if criteria.without_id:
-        always.append({"bool": {"must_not": {"term": {"id": criteria.without_id}}}})
+    if criteria.without_ids:
+        always.append({"bool": {"must_not": {"terms": {"id": list(criteria.without_ids)}}}})
     return [*always, _clause(criteria.words.match)]
 
 

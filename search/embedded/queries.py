@@ -48,7 +48,7 @@ def selecting(criteria: Criteria, ignoring: str = "") -> Query:
                 SCHEMA, "age", tantivy.FieldType.Float, youngest, too_old, True, False
             )
         )
-    unwanted = [Query.term_query(SCHEMA, "id", criteria.without_id)] if criteria.without_id else []
+    unwanted = [Query.term_query(SCHEMA, "id", id_) for id_ in criteria.without_ids]
     return Query.const_score_query(_all(wanted, unwanted), 0)
 
 
