@@ -167,7 +167,5 @@ class _Plan:
 
 
 def _content(entry: Entry) -> tuple[object, ...]:
-    record = entry.record
-    if record and (record.corrected or record.regions):
-        record = before_vote(record)
-    return record, entry.vectors, entry.edition, entry.figures
+    entry = before_vote(entry)
+    return entry.record, entry.vectors, entry.edition, entry.figures

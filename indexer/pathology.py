@@ -11,7 +11,7 @@ from radsift.classifiers.pathology import WORDS
 from radsift.classifiers.pathology.linking import Section, best_word, lesion_words
 from radsift.indexer.crops import Crop
 from radsift.indexer.models import Toolkit
-from radsift.search.labels import labelled
+from radsift.search.labels import relabelled
 from radsift.search.query import MAX_DEPTH
 from radsift.search.record import Description, Record, Region
 from radsift.search.store import Criteria, Entry, Generation, Store, matching_ids
@@ -56,9 +56,11 @@ def regions(description: Description, crop: Crop, toolkit: Toolkit) -> tuple[Reg
     return tuple(found)
 
 
-def before_vote(record: Record) -> Record:
+def before_vote(entry: Entry) -> Entry:
     """As the pipeline made it: without the other slices' say, or anyone's correction."""
-    return _with_words(record, [region.word for region in record.regions])
+    if not (record := entry.record) or not (record.corrected or record.regions):
+        return entry
+    return _with_words(entry, record, [region.word for region in record.regions])
 
 
 def series_of(entries: Iterable[Entry]) -> set[str]:
@@ -101,19 +103,20 @@ def _outvoted(generation: Generation, series: str) -> Iterator[Entry]:
     for entry, record, sections in slices:
         words = [next(voted) for _ in sections]
         if words != [region.lesion_word for region in record.regions]:
-            yield entry.model_copy(update={"record": _with_words(record, words)})
+            yield _with_words(entry, record, words)
 
 
 def _sections(record: Record, number: float) -> list[Section]:
     return [Section(number, np.array(each.outline_rc), each.scores) for each in record.regions]
 
 
-def _with_words(record: Record, words: list[str]) -> Record:
+def _with_words(entry: Entry, record: Record, words: list[str]) -> Entry:
     voted = tuple(
         region.model_copy(update={"lesion_word": word})
         for region, word in zip(record.regions, words, strict=True)
     )
-    return labelled(record.model_copy(update={"regions": voted}), None)
+    record = record.model_copy(update={"regions": voted})
+    return relabelled(entry.model_copy(update={"record": record}), None)
 
 
 @lru_cache(maxsize=3)

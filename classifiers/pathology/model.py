@@ -10,12 +10,19 @@ import numpy as np
 from radsift.classifiers.errors import RadsiftError
 from radsift.classifiers.pathology import NOTHING, VOCABULARY, WORDS, Method
 from radsift.classifiers.pathology.corpus import Slice, corpus_of
-from radsift.classifiers.pathology.features import FEATURES, PAPER_FEATURES, Finding
+from radsift.classifiers.pathology.features import PAPER_FEATURES, Finding
 from radsift.classifiers.pathology.linking import Scores
 from radsift.classifiers.pathology.mixture import Mixture, fit_mixture
 from radsift.classifiers.pathology.translation import Translator, fit_translator
 
 FORMAT = 1
+
+# The features that each method reads. Beside the others, the paper's only blur the Gaussians.
+_READS = {
+    "mixture": slice(len(PAPER_FEATURES), None),
+    "paper": slice(len(PAPER_FEATURES)),
+    "paper-all-features": slice(None),
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,8 @@ class PathologyModel:
 
     def scores(self, finding: Finding) -> Scores | None:
         """p(w|r) for each word that it knows, or None for a false alarm."""
-        row = self.namer.probabilities((finding.features[None] - self.centre) / self.scale)[0]
+        features = (finding.features[_READS[self.method]] - self.centre) / self.scale
+        row = self.namer.probabilities(features[None])[0]
         if row[VOCABULARY.index(NOTHING)] > 0.5 and not finding.is_given:
             return None
         # A given outline can be like nothing but false alarms. Then all words are as likely.
@@ -47,13 +55,12 @@ def fit(slices: Sequence[Slice], method: Method) -> PathologyModel:
         raise RadsiftError(
             "There is nothing to learn from: no scan has both a region and a pathology word."
         )
-    centre, spread = corpus.features.mean(axis=0), corpus.features.std(axis=0)
+    features = corpus.features[:, _READS[method]]
+    centre, spread = features.mean(axis=0), features.std(axis=0)
     scale = np.where(spread > 1e-6, spread, 1)
-    corpus = replace(corpus, features=(corpus.features - centre) / scale)
-    if method == "mixture":
-        return PathologyModel(method, centre, scale, known, fit_mixture(corpus))
-    features = PAPER_FEATURES if method == "paper" else FEATURES
-    return PathologyModel(method, centre, scale, known, fit_translator(corpus, len(features)))
+    corpus = replace(corpus, features=(features - centre) / scale)
+    namer = fit_mixture(corpus) if method == "mixture" else fit_translator(corpus)
+    return PathologyModel(method, centre, scale, known, namer)
 
 
 def save_model(model: PathologyModel, folder: Path) -> None:

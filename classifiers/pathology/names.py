@@ -26,6 +26,10 @@ BY_PLACE = {name: word for word, names in _PLACES.items() for name in names.spli
 SITES = BY_PLACE.keys() - {*WORDS, "extradural", "parenchymal", "intracerebral", "intraaxial"}
 
 BLOOD = re.compile(r"ha?em(atoma(ta)?|orrhag(e|ic))|bleed(ing)?|blood|clot")
+# A collection is blood if it is one of these.
+FRESH = frozenset(["acute", "hyperdense", "hyperattenuating"])
+# Said of no normal scan, and often short for the haematoma: "a thin left subdural".
+DURAL = frozenset(["epidural", "extradural", "subdural"])
 SPREAD = frozenset(["extension", "component", "rupture"])
 # What may stand between a place and its blood: "subdural, and a small left subarachnoid bleed".
 BETWEEN = frozenset(
@@ -117,7 +121,7 @@ OUTSIDE = frozenset(
     ]
 )
 
-_LISTED = frozenset().union(
+_LISTED = frozenset(["collection"]).union(
     BY_SHORT, BY_PLACE, SPREAD, BETWEEN, INTO, NEW_TOPIC, NOT_BLOOD, OUTSIDE
 )
 

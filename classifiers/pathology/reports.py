@@ -16,6 +16,8 @@ from radsift.classifiers.pathology.names import (
     BLOOD,
     BY_PLACE,
     BY_SHORT,
+    DURAL,
+    FRESH,
     INTO,
     NEW_TOPIC,
     NOT_BLOOD,
@@ -64,6 +66,8 @@ def report_words(report: str) -> frozenset[str]:
                 states.add(token.state)
                 if token.state == "asserted" and not (token.word == "ich" and is_ich_vague):
                     words.update(_words_of(clause, at))
+            elif token.word in DURAL:
+                states.add(token.state)
     is_clear = states == {"negated"} or (not states and _NORMAL.search(text))
     return frozenset(words or ([NOTHING] if is_clear else []))
 
@@ -91,6 +95,8 @@ def _clauses(text: str) -> Iterator[list[_Token]]:
 
 def _is_bleed(clause: list[_Token], at: int) -> bool:
     word = clause[at].word
+    if word == "collection":
+        return any(token.word in FRESH for token in clause[max(at - 4, 0) : at])
     if word not in BY_SHORT and not BLOOD.fullmatch(word):
         return False
     before = {token.word for token in clause[max(at - 2, 0) : at]}

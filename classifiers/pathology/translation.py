@@ -12,19 +12,19 @@ _MOST_CLUSTERS = 64
 
 @dataclass(frozen=True)
 class Translator:
-    centres: np.ndarray  # Clusters x features. It reads only that many features, from the first.
+    centres: np.ndarray  # Clusters x features.
     table: np.ndarray  # Clusters x words: p(w|r).
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
-        offsets = features[:, None, : self.centres.shape[1]] - self.centres
+        offsets = features[:, None] - self.centres
         return self.table[(offsets**2).sum(axis=-1).argmin(axis=1)]
 
 
-def fit_translator(corpus: Corpus, feature_count: int) -> Translator:
+def fit_translator(corpus: Corpus) -> Translator:
     """The paper does not give its k. Here it is the square root of the number of regions."""
     from sklearn.cluster import KMeans
 
-    features = corpus.features[:, :feature_count]
+    features = corpus.features
     distinct = len(np.unique(features, axis=0))
     count = min(int(np.ceil(np.sqrt(len(features)))), distinct, _MOST_CLUSTERS)
     clusters = KMeans(count, n_init=10, random_state=0).fit(features)

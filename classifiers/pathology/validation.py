@@ -18,7 +18,6 @@ from radsift.classifiers.pathology.features import Finding
 from radsift.classifiers.pathology.linking import Scores, Section, best_word, lesion_words
 from radsift.classifiers.pathology.model import fit
 
-FOLDS = 5
 SUPERVISED = "supervised"
 
 
@@ -55,17 +54,17 @@ def compare(labels: np.ndarray, reference: np.ndarray) -> Truth:
     return Truth(words, counts[1:].sum(axis=1), blood.sum(axis=1), int((reference > 0).sum()))
 
 
-def cross_validate(cases: Sequence[Case]) -> dict[str, list[Named]]:
+def cross_validate(cases: Sequence[Case], count: int) -> dict[str, list[Named]]:
     """By each method, and by a classifier that is told each training region's word."""
     patients = [case.slice.patient for case in cases]
-    if len(set(patients)) < FOLDS:
+    if len(set(patients)) < count:
         raise RadsiftError(
-            f"Evaluating takes {FOLDS} patients at least, and there are {len(set(patients))}."
+            f"{count} folds take {count} patients at least, and there are {len(set(patients))}."
         )
-    folds = group_folds(patients, FOLDS)
+    folds = group_folds(patients, count)
     namers = [
         _namers([case for case, its in zip(cases, folds, strict=True) if its != fold])
-        for fold in range(FOLDS)
+        for fold in range(count)
     ]
     slices = [case.slice for case in cases]
     return {

@@ -9,9 +9,10 @@ from radsift.api import open_archive
 from radsift.indexer import commit as committing
 from radsift.indexer import pathology
 from radsift.indexer.commit import Tally, commit
+from radsift.indexer.editing import correct
 from radsift.indexer.items import Deletion, Document, Item
 from radsift.search.generations import change_state, read_state
-from radsift.search.labels import labelled
+from radsift.search.labels import Correction, labelled
 from radsift.search.record import Region
 from tests.entries import entry, id_of
 
@@ -44,10 +45,10 @@ def words(archive):
 def test_a_vote_follows_slices_as_they_come_change_and_go(deployed):
     store(deployed, cut(0), cut(2), cut(2, series="b"))
     assert words(deployed) == ["subdural"] * 3
-    deployed.correct(id_of("a0"), modality="mri")
+    correct(deployed.store, id_of("a0"), Correction(terms={"midline-shift": True}))
     store(deployed, cut(1))
     assert deployed.search(pathology="epidural").total == 3
-    assert deployed.record(id_of("a0")).modality == "mri"
+    assert deployed.record(id_of("a0")).terms == ("midline-shift",)
     assert store(deployed, cut(0), cut(1), cut(2)).unchanged == 3
     assert words(deployed) == ["epidural"] * 3 + ["subdural"]
     store(deployed, cut(1, 0.6))

@@ -4,7 +4,7 @@ from skimage.draw import polygon2mask
 
 from radsift.classifiers.pathology import WORDS
 from radsift.classifiers.pathology.features import FEATURES, MAX_REGIONS, find_regions
-from tests.phantoms import SPACING_MM, clot, disc, head
+from tests.heads import SPACING_MM, clot, disc, head
 
 SPACING = (SPACING_MM, SPACING_MM)
 

@@ -66,7 +66,7 @@ def test_training_with_no_region_beside_a_word_is_refused(scans):
 
 def test_no_method_sees_the_patient_it_names_or_the_truth_of_a_region():
     scans = [scan(n, "subdural", "subarachnoid") for n in range(6)] + [scan(9, "epidural")] * 3
-    named = cross_validate([case(s, *["intraventricular"] * len(s.findings)) for s in scans])
+    named = cross_validate([case(s, *["intraventricular"] * len(s.findings)) for s in scans], 5)
     said = {word for its in named.values() for each in its for word in each.voted}
     assert said <= {"subdural", "subarachnoid"}
 
