@@ -12,8 +12,9 @@ from radsift.indexer.pictures import MAX_PIXELS
 from radsift.indexer.readers.clinical.dicom_files import group, items, number, numbers, text
 from radsift.indexer.readers.clinical.frames import Picture, compact
 from radsift.indexer.readers.clinical.guard import parsing
+from radsift.indexer.readers.clinical.jpeg_process import decode_apart
 
-# GDCM would be tried first, but it writes to standard error, so it gets only the rest.
+# GDCM would be tried first. It is the least safe, so it gets only what these cannot decode.
 _PLUGINS = {
     uid.JPEGBaseline8Bit: "pillow", uid.JPEG2000: "pillow", uid.JPEG2000Lossless: "pillow",
     uid.JPEGLSLossless: "pyjpegls", uid.JPEGLSNearLossless: "pyjpegls", uid.RLELossless: "pydicom",
@@ -33,7 +34,11 @@ def stored_values(dataset: Dataset, frame: int) -> np.ndarray:
             packed = np.frombuffer(dataset.PixelData, np.uint8)[start : start + count // 8 + 2]
             bits = np.unpackbits(packed, bitorder="little")[skipped : skipped + count]
             return bits.reshape(dataset.Rows, dataset.Columns)
-        _require_decoder(syntax)
+        _require_decoder(syntax, dataset.BitsAllocated)
+        # Pillow reads only some of JPEG 2000's colour.
+        is_hard = syntax in uid.JPEG2000TransferSyntaxes and dataset.SamplesPerPixel > 1
+        if is_hard or (syntax.is_compressed and syntax not in _PLUGINS):
+            return decode_apart(dataset, frame)
         return pixel_array(dataset, index=frame, decoding_plugin=_PLUGINS.get(syntax, ""))
 
 
@@ -58,7 +63,9 @@ def read_picture(dataset: Dataset, frame: int) -> Picture:
         return Picture(compact(values), spacing_mm, 0.0 if is_hu else None, window, region)
 
 
-def _require_decoder(syntax: uid.UID) -> None:
+def _require_decoder(syntax: uid.UID, bits: int) -> None:
+    if syntax == uid.JPEGExtended12Bit and bits > 8:
+        raise InputError("the pixels are encoded as lossy 12-bit JPEG, which cannot be decoded")
     try:
         is_available = get_decoder(syntax).is_available
     except NotImplementedError:

@@ -117,6 +117,14 @@ def test_an_upload_may_be_a_picture_but_nothing_else():
         read_upload(b"words")
 
 
+def test_a_damaged_lossless_jpeg_is_refused_even_if_its_decoder_aborts(formats):
+    data = (formats / "dicom-encodings" / "JPEG-LL.dcm").read_bytes()
+    start = data.index(b"\xff\xd8\xff\xc3")
+    for place, damage in [(start + 6, b"\x63"), (start + 50_000, b"\xff\xd9")]:
+        with pytest.raises(InputError, match="damaged"):
+            read_upload(data[:place] + damage + data[place + len(damage) :])
+
+
 def test_every_real_encoding_decodes_and_lossless_copies_agree(formats):
     uploads = {f.stem: read_upload(f.read_bytes()) for f in (formats / "dicom-encodings").iterdir()}
     assert all(upload.pixels.ndim == 2 and np.ptp(upload.pixels) for upload in uploads.values())
