@@ -13,6 +13,7 @@ from radsift.indexer import pictures
 from radsift.indexer.items import Document, Item, record_id
 from radsift.indexer.readers.jats_front import XLINK_HREF, granted_licence, read_front
 from radsift.indexer.readers.markup import Element, parse_xml, plain_text
+from radsift.search.concepts.abbreviations import defined_in, used_in
 from radsift.search.query import explain
 from radsift.search.record import Description
 
@@ -53,17 +54,22 @@ def read_articles(path: Path, place: str, graphics: Graphics) -> list[Document]:
 def _document(article: Element, path: Path, place: str, graphics: Graphics) -> Document:
     front = read_front(article, path, place)
     source = front.names[0].casefold()
-    citing = _citing_paragraphs(article)
+    citing, defined = _citing_paragraphs(article), _abbreviations(article)
     items, uses = [], Counter[str]()
     for number, figure in enumerate(_figures(article), 1):
         group = figure.getparent()
         whole = [group, figure] if group is not None and group.tag == "fig-group" else [figure]
+        caption = " ".join(filter(None, map(_caption, whole)))
+        mentions = list(dict.fromkeys(p for e in whole for p in citing[e.get("id", "")]))
         fields = front.fields | {
             "article": front.fields.get("pmcid", front.names[0]),
             "label": " ".join(filter(None, (plain_text(e.find("label")) for e in whole))) or None,
-            "caption": " ".join(filter(None, map(_caption, whole))),
-            "mentions": list(dict.fromkeys(p for e in whole for p in citing[e.get("id", "")])),
+            "caption": caption,
+            "mentions": mentions,
         }
+        fields["abbreviations"] = used_in(
+            " ".join([caption, str(fields.get("title")), *mentions]), defined
+        )
         # A figure reprinted from elsewhere is not covered by the article's licence.
         if (own_terms := figure.find(".//permissions")) is not None:
             fields["licence"] = granted_licence(own_terms)
@@ -132,6 +138,17 @@ def _citing_paragraphs(article: Element) -> dict[str, list[str]]:
         for figure_id in cited:
             citing[str(figure_id)].append(texts[paragraph])
     return citing
+
+
+def _abbreviations(article: Element) -> dict[str, str]:
+    """As its glossary defines them, or else its abstract, text and captions."""
+    listed = [
+        f"{plain_text(i.find('term'))}: {plain_text(i.find('def'))}"
+        for i in article.iter("def-item")
+    ]
+    # `plain_text` would take several times as long over a whole article.
+    prose = [p.xpath("normalize-space()") for p in article.iter("p")]
+    return defined_in(". ".join(map(str, listed + prose)))
 
 
 def _stem(link: str) -> str:
