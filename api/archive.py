@@ -1,6 +1,6 @@
 """The Python interface. The command line and the server are thin layers over it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from functools import cached_property
 from os import PathLike
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
 
+from radsift.api.vocabularies import Vocabularies
 from radsift.classifiers.errors import InputError, RadsiftError
 from radsift.search.collections import Collections
 from radsift.search.embedded.store import ARCHIVE_FILE, EmbeddedStore
@@ -17,7 +18,7 @@ from radsift.search.failures import Failure, list_failures
 from radsift.search.generations import live
 from radsift.search.images import Images, LocalImages, write_whole
 from radsift.search.labels import Correction
-from radsift.search.query import Query, Results, explain
+from radsift.search.query import Query, Results, Suggestion, explain
 from radsift.search.record import Record
 from radsift.search.settings import Settings, read_settings
 from radsift.search.store import Store
@@ -26,6 +27,7 @@ from radsift.search.store import Store
 # words in an embedded archive needs none of them, so each method imports its own.
 if TYPE_CHECKING:
     from radsift.api.lectures.export import Exported
+    from radsift.api.lesions import Lesions
     from radsift.api.status import Status
     from radsift.indexer.commit import Tally
     from radsift.indexer.ingest import Progress
@@ -56,6 +58,7 @@ class Archive:
         self.images = self._open_images()
         self.engine = Engine(self.store)
         self.collections = Collections(self.store)
+        self.vocabularies = Vocabularies(self.store)
 
     def ingest(
         self,
@@ -104,14 +107,14 @@ class Archive:
     ) -> Results:
         """`filters` are `Query`'s fields. `like` is a record's id, an image file, or its bytes."""
         is_id = isinstance(like, str) and not _is_file(like)
-        try:
-            given = words.model_dump() if isinstance(words, Query) else {"q": words}
-            query = Query.model_validate(given | filters | ({"like": like} if is_id else {}))
-        except ValidationError as error:
-            raise RadsiftError(f"Bad search: {explain(error)}.") from None
+        query = _query(words, filters | ({"like": like} if is_id else {}))
         if like is None or is_id:
             return self.engine.search(query)
         return self.engine.search(query, lambda embedding: self._example(like, embedding))
+
+    def suggest(self, words: str | Query, **filters: Any) -> list[Suggestion]:
+        """Ways to finish the last word, from the records that pass the filters."""
+        return self.engine.suggest(_query(words, filters))
 
     def record(self, id_: str) -> Record:
         return self.engine.record(id_)
@@ -130,15 +133,20 @@ class Archive:
         file = Path(path).expanduser()
         return export_to_path(self, name, file, unflagged_only=unflagged_only, overwrite=overwrite)
 
-    def correct(self, id_: str, *, modality: str | None) -> Record:
-        """Overrule a record's modality for good, or with None withdraw the correction."""
+    def correct(
+        self, id_: str, *, modality: str | None = None, terms: Mapping[str, bool] | None = None
+    ) -> Record:
+        """Say for good what a figure's modality is, or which terms are present and which absent.
+
+        That adds to what was said before. With neither, all of it is withdrawn.
+        """
         from radsift.indexer.editing import correct
 
         try:
-            correction = Correction.model_validate({"modality": modality}) if modality else None
+            said = Correction.model_validate({"modality": modality or None, "terms": terms or {}})
         except ValidationError as error:
             raise RadsiftError(f"Bad correction: {explain(error)}.") from None
-        return self.record(correct(self.store, id_, correction))
+        return self.record(correct(self.store, id_, said if modality or terms else None))
 
     def delete(self, *names: str, source: str | None = None) -> int:
         """Remove records by id, by article, or by their ids in `source`; and count them."""
@@ -187,14 +195,27 @@ class Archive:
 
         return status_of(self)
 
-    def rendition(self, sha256: str, longest_px: int) -> bytes:
-        """A stored image as a JPEG no larger than this, made once and then kept."""
+    def rendition(self, record: Record, longest_px: int) -> bytes:
+        """Its image as a JPEG no larger than this. A figure's is made once, and then kept."""
+        from radsift.indexer import crops, displays
         from radsift.indexer.pictures import rendition
 
+        assert record.image
+        sha256 = record.image.sha256
+        if record.kind != "figure":
+            return displays.rendition(
+                record, crops.decode_crop(self.images.get(sha256)), longest_px
+            )
         cached = self.folder / "renditions" / str(longest_px) / sha256[:2] / sha256
         if not cached.exists() or not cached.stat().st_size:
             write_whole({cached: rendition(self.images.get(sha256), longest_px)})
         return cached.read_bytes()
+
+    @cached_property
+    def lesions(self) -> "Lesions":
+        from radsift.api.lesions import Lesions
+
+        return Lesions(self)
 
     @cached_property
     def models(self) -> "Models":
@@ -278,6 +299,14 @@ def open_archive(path: StrPath, *, create: bool = True, **settings: Any) -> Arch
     except OSError as error:
         raise RadsiftError(f"{folder} cannot be a data folder: {error.strerror}.") from error
     return Archive(folder, chosen)
+
+
+def _query(words: str | Query, fields: dict[str, Any]) -> Query:
+    given = words.model_dump() if isinstance(words, Query) else {"q": words}
+    try:
+        return Query.model_validate(given | fields)
+    except ValidationError as error:
+        raise RadsiftError(f"Bad search: {explain(error)}.") from None
 
 
 def _require_embedded(folder: Path) -> None:

@@ -8,6 +8,7 @@ from radsift.classifiers.errors import InputError
 from radsift.classifiers.lesions import MEASURES_VERSION
 from radsift.indexer.crops import Crop, decode_crop
 from radsift.indexer.models import MODALITY, Toolkit, terms_role
+from radsift.indexer.pathology import PATHOLOGY, is_head_ct, regions
 from radsift.indexer.tasks import Task
 from radsift.search.record import Description, StoredImage
 
@@ -50,4 +51,7 @@ def _described(
         role = terms_role(description.given_modality, description.anatomy)
         fields |= found
         models |= {"lesion": MEASURES_VERSION, role: toolkit.version(role)}
+    if crop and is_head_ct(description):
+        fields["regions"] = regions(description, crop, toolkit)
+        models[PATHOLOGY] = toolkit.version(PATHOLOGY)
     return fields | {"models": models}, vector

@@ -6,10 +6,15 @@ from radsift.classifiers.errors import RadsiftError
 from radsift.indexer import models
 from radsift.indexer.pseudonyms import require_key, stored_key_id
 from radsift.search import collections, failures, generations, labels
+from radsift.search.concepts import vocabularies
 from radsift.search.generations import live
 from radsift.search.images import Images, ImageWriter
 from radsift.search.store import Criteria, Entry, Store
 from radsift.search.writing import write_through
+
+SHELVES = [
+    part.SHELF for part in (vocabularies, generations, models, labels, failures, collections)
+]
 
 _MOST_PASSES = 5
 
@@ -49,7 +54,7 @@ def migrate(
 
 def _copy_notes(old: Store, new: Store) -> None:
     """What the target already has is newer, and stays."""
-    for shelf in (generations.SHELF, models.SHELF, labels.SHELF, failures.SHELF, collections.SHELF):
+    for shelf in SHELVES:
         present = new.notes(shelf).keys() | {generations.KEY}
         new.put_notes(shelf, {k: note for k, note in old.notes(shelf).items() if k not in present})
 

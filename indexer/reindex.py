@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from radsift.classifiers.errors import RadsiftError
 from radsift.indexer.items import Item, Staged
 from radsift.indexer.models import Models, Toolkit
+from radsift.indexer.pathology import settle_all
 from radsift.indexer.pipeline import current_versions, is_current
 from radsift.indexer.pool import Job, Pool
 from radsift.search.failures import Failure, forget_failures, list_failures, record_failures
@@ -103,6 +104,7 @@ class _Build:
                 "Records keep arriving from another model version; upgrade every worker, then "
                 "run `radsift reindex` again."
             )
+        settle_all(self.store, self._target)
         self._target.refresh()
         state = self.state
         change_state(self.store, state, live=state.building, building=None, previous=state.live)

@@ -9,6 +9,8 @@ from hypothesis import settings
 
 from radsift.api import open_archive
 from tests.clusters import cluster_settings, configured
+from tests.phantoms import write_phantoms
+from tests.processes import radsift_json
 from tests.samples import CAPTIONS, write_manifest
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -73,3 +75,15 @@ def cluster(tmp_path):
 def deployed(request, tmp_path):
     """An archive in each deployment."""
     yield from open_on(request.param, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def trained_site(tmp_path_factory):
+    """`data` is an archive of the phantoms in `new`, with a liver model from those in `old`."""
+    folder = tmp_path_factory.mktemp("site")
+    radsift_json(
+        "train", "terms", write_phantoms(folder / "old", range(24)), "--data", folder / "data"
+    )
+    with open_archive(folder / "data") as opened:
+        assert opened.ingest(write_phantoms(folder / "new", range(100, 112))).added == 12
+    return folder

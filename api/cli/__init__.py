@@ -9,11 +9,13 @@ import typer
 from radsift.api.cli import (
     collecting,
     ingesting,
+    lesions,
     operating,
     searching,
     serving,
     streaming,
     training,
+    wording,
 )
 from radsift.api.cli.output import warn
 from radsift.classifiers.errors import RadsiftError
@@ -32,7 +34,10 @@ for command in (
     ingesting.ingest,
     serving.serve,
     searching.search,
+    wording.suggest,
+    lesions.describe,
     searching.export,
+    lesions.annotations,
     operating.status,
     ingesting.failures,
     operating.correct,
@@ -47,6 +52,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(collecting.app, name="collection", no_args_is_help=True)
+app.add_typer(wording.app, name="vocabulary", no_args_is_help=True)
 
 
 def main() -> None:

@@ -75,17 +75,21 @@ def delete(
 def correct(
     record_id: Annotated[str, typer.Argument(metavar="ID")],
     *,
-    modality: Annotated[str | None, typer.Option(help="The right one.")] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Withdraw the correction.")] = False,
+    modality: Annotated[str | None, typer.Option(help="A figure's right one.")] = None,
+    term: Annotated[list[str] | None, typer.Option(help="One that is present.")] = None,
+    no_term: Annotated[list[str] | None, typer.Option(help="One that is absent.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Withdraw every correction of it.")] = False,
     data: Data = DEFAULT_DATA,
     as_json: AsJson = False,
 ) -> None:
-    """Overrule a record's modality. The correction survives every reindex."""
-    if undo == bool(modality):
-        raise RadsiftError("Give either --modality or --undo.")
+    """Overrule a record's modality or terms. The correction survives every reindex."""
+    terms = dict.fromkeys(term or (), True) | dict.fromkeys(no_term or (), False)
+    if undo == bool(modality or terms):
+        raise RadsiftError("Give --modality, --term or --no-term; or else --undo.")
     with opened(data) as archive:
-        record = archive.correct(record_id, modality=modality)
-    text = f"{record.id} is {record.modality} ({record.modality_origin})."
+        record = archive.correct(record_id, modality=modality, terms=terms)
+    labels = {record.modality: record.modality_origin} | record.term_origins
+    text = f"{record.id} is {', '.join(f'{name} ({origin})' for name, origin in labels.items())}."
     print_result(record.model_dump(mode="json"), text, as_json=as_json)
 
 

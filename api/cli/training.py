@@ -9,6 +9,7 @@ import typer
 from radsift.api.cli.options import DEFAULT_DATA, AsJson, Data, opened
 from radsift.api.cli.output import exit_for
 from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.pathology import DEFAULT_METHOD, Method
 
 DEFAULT_EPOCHS = 56
 DEFAULT_FOLDS = 5
@@ -18,6 +19,7 @@ class What(StrEnum):
     MODALITY = "modality"
     TERMS = "terms"
     SIMILARITY = "similarity"
+    PATHOLOGY = "pathology"
 
 
 Manifest = Annotated[
@@ -48,13 +50,15 @@ def train(
         typer.Option(help="With --rebuild: a reference_source to test on as a whole."),
     ] = None,
     epochs: Annotated[int, typer.Option(min=1, help="With --rebuild.")] = DEFAULT_EPOCHS,
+    method: Annotated[Method, typer.Option(help="For pathology.")] = DEFAULT_METHOD,
     data: Data = DEFAULT_DATA,
     as_json: AsJson = False,
 ) -> None:
     """Learn from a manifest and from the archive's annotations, and use the new model."""
     if not rebuild and (captions or unseen_source or epochs != DEFAULT_EPOCHS):
         raise RadsiftError("--captions, --unseen-source and --epochs go with --rebuild.")
-    _require_fitting(what, rebuild=rebuild, pairs=pairs, vocabulary=vocabulary)
+    is_chosen = method != DEFAULT_METHOD
+    _require_fitting(what, rebuild=rebuild, pairs=pairs, vocabulary=vocabulary, method=is_chosen)
     with opened(data, create=manifest is not None) as archive:
         if what is What.MODALITY:
             from radsift.api.cli.reports import modality
@@ -70,6 +74,10 @@ def train(
                 )
             else:
                 failures = modality.train(archive, manifest, as_json=as_json)
+        elif what is What.PATHOLOGY:
+            from radsift.api.cli.reports import pathology
+
+            failures = pathology.train(archive, _named(manifest), method, as_json=as_json)
         else:
             from radsift.api.cli.reports import cohorts, similarity, terms
 
@@ -88,7 +96,7 @@ def evaluate(
     pairs: Pairs = None,
     vocabulary: VocabularyFile = None,
     folds: Annotated[
-        int, typer.Option(min=2, help="For terms and similarity: folds of patients.")
+        int, typer.Option(min=2, help="For all but modality: folds of patients.")
     ] = DEFAULT_FOLDS,
     leave_one_out: Annotated[
         bool, typer.Option("--leave-one-out", help="One fold for each patient, as in the papers.")
@@ -113,16 +121,20 @@ def evaluate(
         raise RadsiftError("--plot needs a .png, .svg, .pdf or .jpg file in a folder that exists.")
     with opened(data, create=manifest is not None) as archive:
         plot = plot or archive.folder / f"{what}.png"
+        count = None if leave_one_out else folds
         if what is What.MODALITY:
             from radsift.api.cli.reports import modality
 
             failures = modality.evaluate(archive, _named(manifest), plot, sample, as_json=as_json)
+        elif what is What.PATHOLOGY:
+            from radsift.api.cli.reports import pathology
+
+            failures = pathology.evaluate(_named(manifest), count, plot, sample, as_json=as_json)
         else:
             from radsift.api.cli.reports import cohorts, similarity, terms
 
             learning = cohorts.Learning(manifest, not manifest, sample, vocabulary, pairs)
             measure = terms.evaluate if what is What.TERMS else similarity.evaluate
-            count = None if leave_one_out else folds
             failures = measure(archive, learning, count, plot, as_json=as_json)
     exit_for(failures)
 
@@ -131,8 +143,9 @@ _MEANT_FOR = {
     "rebuild": [What.MODALITY],
     "pairs": [What.SIMILARITY],
     "vocabulary": [What.TERMS],
-    "folds": [What.TERMS, What.SIMILARITY],
-    "leave_one_out": [What.TERMS, What.SIMILARITY],
+    "method": [What.PATHOLOGY],
+    "folds": [What.TERMS, What.SIMILARITY, What.PATHOLOGY],
+    "leave_one_out": [What.TERMS, What.SIMILARITY, What.PATHOLOGY],
 }
 
 

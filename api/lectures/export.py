@@ -90,4 +90,4 @@ def _image(archive: "Archive", record: Record, *, as_published: bool) -> tuple[b
         return None
     if as_published and record.kind == "figure":
         return archive.images.get(stored.sha256), guess_extension(stored.media_type) or ""
-    return archive.rendition(stored.sha256, _LONGEST_PX), ".jpg"
+    return archive.rendition(record, _LONGEST_PX), ".jpg"

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Form, Header, Query
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from radsift.api.lectures import credits
-from radsift.api.web.pages import render
 from radsift.api.web.parameters import TheArchive
+from radsift.api.web.rendering import render
 from radsift.classifiers.errors import RadsiftError
 from radsift.search.collections import MAX_NAME_CHARACTERS, MAX_RECORDS
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from radsift.api.status import Status
 from radsift.api.web.parameters import Search, TheArchive, Upload
+from radsift.search.labels import Correction
 from radsift.search.query import Results
 from radsift.search.record import Record
 
@@ -18,43 +19,43 @@ class Refusal(BaseModel):
     detail: str
 
 
-_REFUSALS: dict[int | str, dict[str, Any]] = {
+REFUSALS: dict[int | str, dict[str, Any]] = {
     400: {"model": Refusal, "description": "The request cannot be answered"},
     404: {"model": Refusal, "description": "No such record or image"},
     422: {"model": Refusal, "description": "A parameter is not valid"},
     503: {"model": Refusal, "description": "The store cannot be reached"},
 }
-_BINARY = {"schema": {"type": "string", "format": "binary"}}
+BINARY = {"schema": {"type": "string", "format": "binary"}}
 
-router = APIRouter(prefix="/api", responses=_REFUSALS)
+router = APIRouter(prefix="/api", responses=REFUSALS)
 
 
 @router.get("/search", response_model=Results)
 def search(archive: TheArchive, query: Search) -> Response:
     """Search by words, by facets, or by likeness to a record. Repeat a facet for several values."""
-    return _json(archive.engine.search(query))
+    return as_json(archive.engine.search(query))
 
 
 @router.post(
     "/search",
     response_model=Results,
-    openapi_extra={"requestBody": {"required": True, "content": {"image/*": _BINARY}}},
+    openapi_extra={"requestBody": {"required": True, "content": {"image/*": BINARY}}},
 )
 def search_by_image(archive: TheArchive, query: Search, image: Upload) -> Response:
     """Rank by likeness to the image file that is the request's body. The image is not stored."""
-    return _json(archive.search(query, like=image))
+    return as_json(archive.search(query, like=image))
 
 
 @router.get("/records/{record_id}", response_model=Record)
 def record(archive: TheArchive, record_id: str) -> Response:
     """One record."""
-    return _json(archive.record(record_id))
+    return as_json(archive.record(record_id))
 
 
 @router.get(
     "/records/{record_id}/image",
     response_class=Response,
-    responses={200: {"content": {"image/*": _BINARY}}},
+    responses={200: {"content": {"image/*": BINARY}}},
 )
 def image(
     archive: TheArchive,
@@ -73,7 +74,7 @@ def image(
     headers = {"cache-control": f"private, {lifetime}"}
     try:
         if size != "original":
-            jpeg = archive.rendition(stored.sha256, _LONGEST_PX[size])
+            jpeg = archive.rendition(found, _LONGEST_PX[size])
             return Response(jpeg, media_type="image/jpeg", headers=headers)
         name = found.id + (guess_extension(stored.media_type) or "")
         headers["content-disposition"] = f'attachment; filename="{name}"'
@@ -82,12 +83,26 @@ def image(
         raise HTTPException(404, "The image's file is gone; ingest its source again.") from None
 
 
+@router.patch("/records/{record_id}/correction", response_model=Record)
+def correct(archive: TheArchive, record_id: str, correction: Correction) -> Response:
+    """Say what a figure's `modality` is, or which `terms` are present (true) and absent (false)."""
+    if not (correction.modality or correction.terms):
+        raise HTTPException(400, "Give a modality, or some terms.")
+    return as_json(archive.correct(record_id, modality=correction.modality, terms=correction.terms))
+
+
+@router.delete("/records/{record_id}/correction", response_model=Record)
+def withdraw_correction(archive: TheArchive, record_id: str) -> Response:
+    """Go back to the labels that were given or predicted."""
+    return as_json(archive.correct(record_id))
+
+
 @router.get("/status", response_model=Status)
 def status(archive: TheArchive) -> Response:
     """Counts, lag, failures and model versions."""
-    return _json(archive.status())
+    return as_json(archive.status())
 
 
-def _json(model: BaseModel) -> Response:
+def as_json(model: BaseModel) -> Response:
     """Returning the model itself would have FastAPI validate it a second time."""
     return Response(model.model_dump_json(), media_type="application/json")

@@ -1,40 +1,23 @@
 """The server-rendered pages. They work without JavaScript, except for search by upload."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import fastapi
-from fastapi import APIRouter, Request
-from fastapi.responses import HTMLResponse
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from fastapi import APIRouter, Form, HTTPException, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from pydantic import BaseModel
 
-from radsift.api import excerpts
 from radsift.api.archive import Archive
 from radsift.api.web import views
+from radsift.api.web.lesion_pages import clinical_page
 from radsift.api.web.parameters import Search, TheArchive, Upload
+from radsift.api.web.rendering import render
 from radsift.classifiers.modality import MEMBERS
-from radsift.search.query import MAX_QUERY_CHARACTERS, Query
+from radsift.search.query import Query
 from radsift.search.store import embedding_version
-from radsift.search.text import highlights, parse_words
 
 _SIMILAR_SHOWN = 12
 
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent / "templates"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    auto_reload=False,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.globals |= {"views": views, "excerpts": excerpts, "query": Query(), "uploaded": False}
-_TEMPLATES.filters["thousands"] = "{:,}".format
-
 router = APIRouter(include_in_schema=False)
-
-
-def render(template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    return HTMLResponse(_TEMPLATES.get_template(template).render(context), status)
 
 
 @router.get("/")
@@ -48,22 +31,41 @@ def search_by_image_page(archive: TheArchive, query: Search, image: Upload) -> H
 
 
 @router.get("/records/{record_id}")
-def record_page(
-    archive: TheArchive,
-    record_id: str,
-    q: Annotated[str, fastapi.Query(max_length=MAX_QUERY_CHARACTERS)] = "",
-) -> HTMLResponse:
+def record_page(archive: TheArchive, record_id: str, query: Search) -> HTMLResponse:
     record = archive.record(record_id)
+    if record.kind != "figure":
+        return clinical_page(archive, record, query)
     has_vector = embedding_version(record) is not None
     similar = archive.search(Query(like=record.id, limit=_SIMILAR_SHOWN)) if has_vector else None
     return render(
         "record.html",
-        query=Query(q=q),
+        query=query,
         record=record,
-        highlights=highlights(record, parse_words(q)),
+        highlights=archive.engine.highlights(record, query),
         similar=similar.hits if similar else (),
         members=MEMBERS,
     )
+
+
+class _Corrected(BaseModel):
+    modality: str | None = None
+    asked: list[str] = []  # A browser sends nothing for a box that is not ticked.
+    present: list[str] = []
+    undo: bool = False
+
+
+@router.post("/records/{record_id}/correction")
+def correct(
+    archive: TheArchive, record_id: str, form: Annotated[_Corrected, Form()]
+) -> RedirectResponse:
+    terms = {term: term in form.present for term in form.asked}
+    if form.undo:
+        record = archive.correct(record_id)
+    elif form.modality or terms:
+        record = archive.correct(record_id, modality=form.modality, terms=terms)
+    else:
+        raise HTTPException(400, "The form was empty.")
+    return RedirectResponse(views.record_url(record), 303)
 
 
 @router.get("/docs")

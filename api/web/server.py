@@ -15,9 +15,18 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from radsift.api.archive import Archive
-from radsift.api.web import collection_endpoints, collection_pages, endpoints, pages
+from radsift.api.web import (
+    collection_endpoints,
+    collection_pages,
+    endpoints,
+    lesion_endpoints,
+    lesion_pages,
+    pages,
+    wording,
+)
 from radsift.api.web.guard import Guard
 from radsift.api.web.probes import Timed, listen, probe_routes
+from radsift.api.web.rendering import render
 from radsift.classifiers.errors import RadsiftError, UnavailableError
 from radsift.search.collections import UnknownCollectionError
 from radsift.search.engine import UnknownRecordError
@@ -27,6 +36,8 @@ from radsift.search.store import Criteria
 
 LOOPBACK = "127.0.0.1"
 
+_FETCHED_PAGES = ("/", "/draw")  # A script posts to these, and shows a refusal itself.
+
 
 def create_app(archive: Archive) -> FastAPI:
     # FastAPI's own documentation pages load scripts from a CDN, so `pages` renders ours.
@@ -34,7 +45,10 @@ def create_app(archive: Archive) -> FastAPI:
     app.state.archive = archive
     app.include_router(endpoints.router)
     app.include_router(collection_endpoints.router)
+    app.include_router(lesion_endpoints.router)
+    app.include_router(wording.router)
     app.include_router(pages.router)
+    app.include_router(lesion_pages.router)
     app.include_router(collection_pages.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).resolve().parent / "static"))
     for kind in (RadsiftError, RequestValidationError, HTTPException):
@@ -67,7 +81,7 @@ def _is_ready(archive: Archive) -> bool:
 
 
 def _refusal(request: Request, error: Exception) -> Response:
-    status, message = 400, str(error)
+    status, message, path = 400, str(error), request.url.path
     if isinstance(error, RequestValidationError):
         status, message = 422, f"Bad request: {explain(error)}."
     elif isinstance(error, HTTPException):
@@ -76,6 +90,6 @@ def _refusal(request: Request, error: Exception) -> Response:
         status = 404
     elif isinstance(error, UnavailableError):
         status = 503
-    if request.url.path.startswith("/api/") or (request.method, request.url.path) == ("POST", "/"):
+    if path.startswith("/api/") or (request.method == "POST" and path in _FETCHED_PAGES):
         return JSONResponse({"detail": message}, status, getattr(error, "headers", None))
-    return pages.render("error.html", status, message=message)
+    return render("error.html", status, message=message)

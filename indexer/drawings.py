@@ -1,0 +1,91 @@
+"""A lesion that a user has drawn on an upload or on a stored image."""
+
+from dataclasses import replace
+from typing import Annotated, Self
+
+import numpy as np
+from PIL import Image, ImageDraw
+from pydantic import ConfigDict, Field, model_validator
+
+from radsift.classifiers.errors import InputError
+from radsift.indexer.crops import Crop
+from radsift.indexer.readers.clinical.cases import Case, Cleaner
+from radsift.indexer.readers.clinical.frames import Facts, Frame, Picture, Stack
+from radsift.indexer.readers.clinical.placing import same_grid
+from radsift.indexer.readers.clinical.plain_pictures import plain_mask
+from radsift.indexer.readers.clinical.uploads import Upload, read_upload
+from radsift.indexer.readers.clinical.wording import Wording
+from radsift.search.record import Frozen, Modality, Name, Record, Spacing, Term
+
+MAX_POINTS = 5_000
+
+_Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
+_FINE_GRID_PX = 1_024
+
+
+class Drawing(Frozen):
+    """An image and an outline. The other fields outrank what the image says of itself."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    image: bytes | None = Field(default=None, description="A DICOM file or a picture, in base64")
+    record: Name | None = Field(default=None, description="Or the id of a stored lesion or scan")
+    outline: tuple[tuple[_Coordinate, _Coordinate], ...] = Field(
+        default=(),
+        max_length=MAX_POINTS,
+        description="Corners as x and y, in pixels from the top left corner of the image",
+    )
+    mask: bytes | None = Field(default=None, description="Or a picture of the mask, in base64")
+    modality: Modality | None = None
+    anatomy: Term | None = None
+    spacing_mm: Spacing | None = None
+    rescale_intercept: float | None = None
+    diagnosis: Name | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.image) == bool(self.record):
+            raise ValueError("give either an image or a record")
+        if bool(self.mask) == bool(self.outline) or 0 < len(self.outline) < 3:
+            raise ValueError("give either a mask or an outline of at least three points")
+        return self
+
+
+def drawn_case(drawing: Drawing, stored: tuple[Record, Crop] | None, wording: Wording) -> Case:
+    """Cleaned as any reader's lesion is. `stored` is what the drawing's `record` names."""
+    source: Record | Upload
+    if stored:
+        source, pixels = stored[0], stored[1].pixels
+    else:
+        source = read_upload(drawing.image or b"")
+        pixels = source.pixels
+    mask = plain_mask(drawing.mask) != 0 if drawing.mask else _filled(drawing.outline, pixels.shape)
+    if not mask.any():
+        raise InputError("the outline encloses no pixel of it")
+    intercept = drawing.rescale_intercept
+    intercept = source.rescale_intercept if intercept is None else intercept
+    picture = Picture(pixels, drawing.spacing_mm or source.spacing_mm, intercept, source.window)
+    frame = Frame(pixels.shape, lambda: picture)
+    facts = Facts(
+        modality=drawing.modality or source.modality,
+        anatomy=drawing.anatomy or source.anatomy,
+        diagnosis=drawing.diagnosis,
+    )
+    case = Cleaner(None, wording).lesion(Stack((frame,)), same_grid(frame, mask), facts)
+    if case.description.withheld:
+        raise InputError(case.description.withheld.replace("into it", "into the lesion"))
+    inherited = stored[0].model_dump(include={"patient", "age", "sex"}) if stored else {}
+    return replace(case, description=case.description.model_copy(update=inherited))
+
+
+def _filled(outline: tuple[tuple[float, float], ...], shape: tuple[int, ...]) -> np.ndarray:
+    """The pixels that are at least half inside, from a finer grid over the outline's box."""
+    points, size, mask = np.array(outline), shape[::-1], np.zeros(shape, bool)
+    low = np.clip(np.floor(points.min(axis=0)), 0, size).astype(int)
+    high = np.clip(np.ceil(points.max(axis=0)), 0, size).astype(int)
+    if (high > low).all():
+        fine = int(np.clip(_FINE_GRID_PX // (high - low).max(), 1, 8))
+        canvas = Image.new("L", tuple((high - low) * fine))
+        ImageDraw.Draw(canvas).polygon(((points - low) * fine - 0.5).round().ravel().tolist(), 255)
+        mask[low[1] : high[1], low[0] : high[0]] = np.asarray(canvas.reduce(fine)) > 127
+    return mask
