@@ -45,15 +45,15 @@ class Lexicon:
         self._named: dict[Phrase, list[Concept]] = defaultdict(list)
         self._children: dict[str, list[Concept]] = defaultdict(list)
         self._sited: dict[str | None, list[Concept]] = defaultdict(list)
-        self._defined: dict[tuple[str, str], Concept] = {}
+        self._defined: dict[tuple[str, str], list[Concept]] = defaultdict(list)
         for concept in self.concepts.values():
             for phrase in concept.phrases:
                 self._named[phrase].append(concept)
             for parent in concept.parents:
                 self._children[parent].append(concept)
             self._sited[concept.site].append(concept)
-            if concept.definitions:
-                self._defined.setdefault(concept.definitions[0], concept)
+            for definition in concept.definitions:
+                self._defined[definition].append(concept)
 
     def named(self, phrase: Phrase, query: Phrase = ()) -> Concept | None:
         """A name that several concepts share means the one that it labels, or else none."""
@@ -69,8 +69,8 @@ class Lexicon:
             candidates = [concept for concept in candidates if concept.phrases[0] == phrase]
         return next(iter(candidates), None)
 
-    def defined_as(self, site: Concept, finding: Concept) -> Concept | None:
-        return self._defined.get((site.label, finding.label))
+    def stated_by(self, site: Concept, finding: Concept) -> list[Concept]:
+        return self._defined.get((site.label, finding.label), [])
 
     def below(self, concept: Concept) -> list[Concept]:
         """Its kinds and parts, the nearest first."""

@@ -37,7 +37,7 @@ def meaning_of(concept: Concept) -> Meaning:
     related = [lexicon.concepts[label] for label in concept.related]
     looser = [
         _names(related),
-        *(_apart(*_pair(other.definitions[0])) for other in related if other.definitions),
+        *(_apart(*_pair(definition)) for other in related for definition in other.definitions),
         *(either(_apart(*pair), _loosely(*pair)) for pair in pairs[1:]),
     ]
     if concept.category == "anatomy":
@@ -55,8 +55,12 @@ def meaning_of(concept: Concept) -> Meaning:
 
 @lru_cache(maxsize=2_000)
 def meaning_of_pair(site: Concept, finding: Concept) -> Meaning:
-    defined = built_in().defined_as(site, finding)
-    return meaning_of(defined) if defined else _paired(site, finding, [])
+    stated = built_in().stated_by(site, finding)
+    for concept in stated:
+        if concept.definitions[0] == (site.label, finding.label):
+            return meaning_of(concept)
+    paired = _paired(site, finding, [])
+    return replace(paired, related=either(paired.related, _names(stated)))
 
 
 def _paired(site: Concept, finding: Concept, more_kinds: Sequence[Concept]) -> Meaning:

@@ -114,6 +114,7 @@ def _ladder(clause: Clause) -> Ladder:
             _SYNONYM: within(field, either(meaning.synonyms, meaning.together)),
             _KIND: within(field, meaning.kinds),
             _APART: within(field, either(clause.as_typed, meaning.apart)),
+            _DOUBT: within(DOUBTED, either(named, meaning.kinds)),
             _RELATED: within(field, meaning.related),
         }
     else:

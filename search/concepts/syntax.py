@@ -97,13 +97,14 @@ def _token(match: re.Match[str], *, exact: bool) -> Token | None:
 
 
 def _with_denials(query: str, found: list[Token]) -> list[Token]:
-    """ "No effusion" asks for denials in any words. "Resolved effusion" asks for its own words."""
+    """A plain "no effusion" asks for denials in any words; "resolved effusion", for its own."""
     unquoted = list(query)
     for start, end in (token.span for token in found if token.is_literal or token.is_excluded):
         unquoted[start:end] = "x" * (end - start)
     for scope in scopes("".join(unquoted)):
         if scope.kind == "negated":
-            is_plain = bool(_DENIAL.match(query, scope.cue[0]))
+            is_name = built_in().named(stems(query[scope.cue[0] : scope.end]))
+            is_plain = bool(_DENIAL.match(query, scope.cue[0])) and not is_name
             found = [
                 replace(token, negated="only" if is_plain else "include")
                 if _overlaps(token, scope.start, scope.end)
