@@ -10,7 +10,7 @@ from radsift.search.concepts.lexicon import built_in
 from radsift.search.expressions import Misspelt, Phrases, Within, Words
 from radsift.search.passages import SPELLINGS, WRITTEN
 from radsift.search.query import Suggestion
-from radsift.search.stems import stem
+from radsift.search.stems import stem, stems
 from radsift.search.store import Criteria, Generation, matching_ids
 
 MOST_SUGGESTIONS = 8
@@ -39,7 +39,9 @@ def completions(
     commonest: dict[str, Suggestion] = {}
     for word, count in counts.items():
         commonest.setdefault(stem(word), Suggestion(q=before + word, count=count))
-    return list(commonest.values())[:MOST_SUGGESTIONS]
+    return [found for word, found in commonest.items() if word not in stems(before)][
+        :MOST_SUGGESTIONS
+    ]
 
 
 def respelt(generation: Generation, typed: str, among: Criteria) -> str:
