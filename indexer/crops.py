@@ -4,7 +4,7 @@ import io
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
+import tifffile
 
 from radsift.classifiers.errors import InputError
 from radsift.indexer.pictures import open_picture
@@ -37,10 +37,19 @@ def encode_crop(crop: Crop) -> bytes:
     pixels = crop.pixels
     if pixels.dtype not in (np.uint8, np.uint16):
         pixels = pixels.astype(np.float32 if pixels.dtype.kind == "f" else np.int32)
-    pages, encoded = [] if crop.mask is None else [Image.fromarray(crop.mask)], io.BytesIO()
-    Image.fromarray(pixels).save(
-        encoded, "TIFF", save_all=True, append_images=pages, compression="tiff_adobe_deflate"
-    )
+    encoded, masks = io.BytesIO(), [] if crop.mask is None else [crop.mask.astype(np.uint8)]
+    # Pillow takes five times as long, and the readers do this in one process.
+    with tifffile.TiffWriter(encoded) as file:
+        for page in (pixels, *masks):
+            file.write(
+                page,
+                photometric="minisblack",
+                compression="zlib",
+                compressionargs={"level": 1},
+                metadata=None,
+                software=False,
+                maxworkers=1,
+            )
     return encoded.getvalue()
 
 
