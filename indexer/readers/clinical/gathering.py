@@ -40,6 +40,7 @@ class Gathering:
         self._source, self._anatomy = source, anatomy
         self._waiting: dict[Tree, list[Found]] = {}
         self._folders: set[Path] = set()
+        self._marked: set[tuple[Tree, Path]] = set()
         self._names: frozenset[str] = frozenset()
 
     def take(self, tree: Tree, file: Path) -> bool:
@@ -71,6 +72,9 @@ class Gathering:
 
         That is all of the subfolder of the tree that holds it, or all of the tree if none does.
         """
+        if (tree, file.parent) in self._marked:
+            return
+        self._marked.add((tree, file.parent))
         steps = file.relative_to(tree.root).parts[:-1] if file.is_relative_to(tree.root) else None
         folder = file.parent if steps is None else tree.place(tree.root.joinpath(*steps[:1]))
         self._folders.add(Path(folder))

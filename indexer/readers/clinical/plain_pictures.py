@@ -1,10 +1,11 @@
 """Clinical images and masks that come as PNG, TIFF and the like."""
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from radsift.indexer.pictures import flatten, open_picture
 from radsift.indexer.readers.clinical.frames import Picture, compact
+from radsift.indexer.readers.clinical.guard import parsing
 
 # JPEG leaves a grey picture's channels a little apart.
 _GREY_WITHIN = 8
@@ -33,5 +34,7 @@ def plain_mask(data: bytes) -> np.ndarray:
 
 
 def _loaded(picture: Image.Image) -> Image.Image:
-    flatten(picture, max(picture.size))  # It loads the picture, and turns it upright.
+    with parsing("the picture"):
+        picture.load()
+        ImageOps.exif_transpose(picture, in_place=True)
     return picture

@@ -1,5 +1,6 @@
 """A manifest's clinical rows. No message names a file, because paths often hold names."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ from radsift.indexer.readers.tables import Row
 from radsift.search.record import Modality
 
 _MODALITY: TypeAdapter[str] = TypeAdapter(Modality)
+_NUMBER = re.compile(r"(?i)-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
 # Pictures of any other kind are mostly saved from a screen.
 _SAVED_FROM_VOLUMES = ("ct", "mri", "pet", "nuclear")
 
@@ -45,20 +47,19 @@ def row_cases(
     facts, wanted = _facts(row), _number(row, "slice")
     mask = named_file(manifest, row, "mask") if name_cell(row, "mask") else None
     with _named("image"):
-        stack = _with_cells(_stack(image, facts), row, wanted)
+        stack = _stack(image, facts)
+    stack = _with_cells(stack, row, wanted)
     if not (facts.series or stack.facts.series) and (wanted is not None or len(stack.frames) > 1):
         # Numbered slices with no series are the patient's only one. A volume is its own.
         facts = replace(facts, series=str(row.cells["image"]) if file_format(image) else "only")
     if mask:
         with _named("mask"):
             section, outline = _section(mask, stack, _number(row, "segment"))
-        with _named("image"):
-            yield "", cleaner.lesion(stack, section, facts.over(outline.facts), outline.sites)
+        yield "", cleaner.lesion(stack, section, facts.over(outline.facts), outline.sites)
         return
     scans = [frame for frame in stack.frames if frame.is_scan] or [stack.middle]
-    with _named("image"):
-        for frame in [scans[len(scans) // 2]] if is_one else scans:
-            yield f"/{frame.slice:g}" if len(scans) > 1 else "", cleaner.scan(stack, frame, facts)
+    for frame in [scans[len(scans) // 2]] if is_one else scans:
+        yield f"/{frame.slice:g}" if len(scans) > 1 else "", cleaner.scan(stack, frame, facts)
 
 
 @contextmanager
@@ -97,6 +98,8 @@ def _modality(written: str) -> str:
 def _number(row: Row, column: str) -> float | None:
     if (text := name_cell(row, column)) is None:
         return None
+    if column == "rescale_intercept" and re.fullmatch(r"[-−]?[1-9]\d?[.,]\d{3}", text):
+        raise InputError(f"{column}: write it with no separator of thousands")
     try:
         return float(text.replace(",", ".").replace("−", "-"))
     except ValueError:
@@ -105,23 +108,24 @@ def _number(row: Row, column: str) -> float | None:
 
 def _spacing_mm(row: Row) -> tuple[float, float] | None:
     """Between rows, then between columns. One number serves for both."""
-    written = str(row.cells.get("spacing_mm", ""))
+    cell = row.cells.get("spacing_mm")
+    if not (written := str(cell) if isinstance(cell, list) else name_cell(row, "spacing_mm")):
+        return None
     # With no point anywhere, a comma between digits is a decimal comma.
     written = written if "." in written else re.sub(r"(?<=\d),(?=\d)", ".", written)
-    numbers = [
-        float(n) for n in re.findall(r"(?i)-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?", written[:99])
-    ]
-    if len(numbers) > 2:
-        raise InputError("spacing_mm: write one number, or two")
-    return (numbers[0], numbers[-1]) if numbers else None
+    numbers = [float(number) for number in _NUMBER.findall(written[:99])]
+    if len(numbers) not in (1, 2) or min(numbers) <= 0:
+        raise InputError("spacing_mm: write one number above 0, or two")
+    return numbers[0], numbers[-1]
 
 
 def _stack(image: Path, facts: Facts) -> Stack:
     kind = file_format(image)
-    if kind == "dicom" or image.is_dir():
+    is_folder = os.path.isdir(image)  # noqa: PTH112  Path's raises on a name that is too long.
+    if kind == "dicom" or is_folder:
         from radsift.indexer.readers.clinical.dicom_series import folder_stack, image_stack
 
-        return folder_stack(image) if image.is_dir() else image_stack(image)
+        return folder_stack(image) if is_folder else image_stack(image)
     if kind == "volume":
         from radsift.indexer.readers.clinical.volumes import read_volume, volume_stack
 
@@ -151,7 +155,7 @@ def _with_cells(stack: Stack, row: Row, wanted: float | None) -> Stack:
     is_chosen = wanted is not None and len(frames) > 1
     if is_chosen and not (frames := tuple(frame for frame in frames if frame.slice == wanted)):
         first, last = stack.frames[0].slice, stack.frames[-1].slice
-        raise InputError(f"it has no such `slice`; they run from {first} to {last}")
+        raise InputError(f"the image has no such `slice`; they run from {first} to {last}")
     return replace(stack, frames=tuple(map(amended, frames)))
 
 

@@ -9,6 +9,7 @@ from radsift.classifiers.errors import InputError
 
 _TURN = np.linspace(0, 2 * np.pi, 180, endpoint=False)
 _FARTHEST = 1e7
+_MOST_CROSSINGS = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +90,8 @@ def _inside(points: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     mask = np.zeros(size, bool)
     if not counts.any():
         return mask
+    if counts.sum() > _MOST_CROSSINGS:
+        raise InputError("the outline has too many long edges to fill")
     edge = np.repeat(np.arange(len(points)), counts)
     row = np.arange(len(edge)) - np.repeat(np.cumsum(counts) - counts - rows[0], counts)
     start, step = starts[edge], (ends - starts)[edge]

@@ -59,11 +59,12 @@ class Survey:
         reference will do. One in another frame is tried only if there is no such series.
         """
         named = Counter(s for uid in outline.named_uids for s in self._by_uid.get(uid, ()))
-        in_frame = [
-            stack
-            for stack in self._by_uid.get(outline.frame_of_reference, ())
-            if stack in named or outline.facts.patient in (None, stack.facts.patient)
-        ]
+        in_frame = self._by_uid.get(outline.frame_of_reference, [])
+        # Some anonymisers give every patient the same frame of reference.
+        if outline.facts.patient or len({stack.facts.patient for stack in in_frame}) > 1:
+            in_frame = [
+                s for s in in_frame if s in named or s.facts.patient == outline.facts.patient
+            ]
 
         def rank(stack: Stack) -> tuple[int, float, bool, str]:
             misfit = misfit_mm(outline, stack)

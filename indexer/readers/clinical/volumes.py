@@ -80,7 +80,8 @@ def read_volume(file: Path) -> Volume:
 
 def volume_stack(volume: Volume, modality: str | None, place: str = "") -> Stack:
     """These formats do not say what made them, but only CT has air near -1000."""
-    ends = np.array([np.nanmin(volume.layers[0]), np.nanmax(volume.layers[0])], float)
+    with parsing("the volume"):
+        ends = np.array([np.nanmin(volume.layers[0]), np.nanmax(volume.layers[0])], float)
     lowest = (ends * volume.slope + volume.intercept).min()
     has_air = -3100 < lowest <= _AIR_HU and np.mean(volume.values(volume.layers.shape[1] // 2)) < 0
     modality = modality or ("ct" if has_air else None)

@@ -95,6 +95,16 @@ def test_a_mask_that_outlines_nothing_is_refused(read, tmp_path, mask, cause):
     assert cause in read(manifest).causes["line 1"]
 
 
+def test_a_cell_that_could_be_misread_is_refused(read, tmp_path):
+    rows = [{"rescale_intercept": "-1,024"}, {"spacing_mm": "#DIV/0!"}, {"image": "x" * 300}]
+    causes = read(write_lesions(tmp_path / "in", rows)).causes.values()
+    assert [cause.partition(":")[0] for cause in causes] == [
+        "rescale_intercept",
+        "spacing_mm",
+        "the image",
+    ]
+
+
 def test_real_lesions_and_scans_are_read(read, real_data):
     found = read(real_data / "liver-lesions", real_data / "head-ct")
     assert (len(found.items), found.failures, found.passed_over) == (160 + 72, [], {})
