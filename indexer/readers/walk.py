@@ -11,8 +11,9 @@ from radsift.indexer import pictures
 from radsift.indexer.items import Document, Item, default_source, record_id
 from radsift.indexer.pseudonyms import Pseudonyms
 from radsift.indexer.readers import jats, packages, tables
-from radsift.indexer.readers.clinical.formats import format_of, seems_clinical
+from radsift.indexer.readers.clinical.formats import format_of
 from radsift.indexer.readers.clinical.gathering import Gathering, is_clinical
+from radsift.indexer.readers.clinical.held import HeldFailures
 from radsift.indexer.readers.folders import (
     Tree,
     folders_under,
@@ -54,8 +55,7 @@ class Walk:
         self._clinical_files: set[Path] = set()
         # Clinical packages stay unpacked, since one may hold the outlines of another's images.
         self._open: dict[Tree, ExitStack] = {}
-        # Failures wait until it is known whether their paths may be shown.
-        self._held: list[tuple[Tree, Path, Failure]] = []
+        self._held = HeldFailures(self._clinical)
 
     def read(self, paths: Sequence[Path]) -> Reading:
         roots = dict.fromkeys(path.resolve() for path in paths)
@@ -66,19 +66,12 @@ class Walk:
             yield from self._undescribed([*trees, *self._open])
         finally:
             self._close_packages()
-        for tree, file, failure in self._held:
-            if self._clinical.covers(tree, file):
-                # What a parser adds in brackets may quote the file.
-                hidden = self._clinical.places.hidden(failure.place)
-                failure = Failure(
-                    place=hidden, part=failure.part, cause=failure.cause.partition(" (")[0]
-                )
-            yield failure
+        yield from self._held.released()
 
     def _described(self, tree: Tree) -> Reading:
         for folder, files in folders_under(tree.root, self._data):
             if isinstance(files, OSError):
-                self._hold(tree, folder, files)
+                self._held.add(tree, folder, files)
                 continue
             self._clinical_files.update(f for f in files if self._clinical.take(tree, f))
             graphics = None
@@ -97,7 +90,7 @@ class Walk:
                     if isinstance(error, tables.NotAManifestError) and file != tree.root:
                         self.passed_over[file.suffix.lower()] += 1
                     else:
-                        self._hold(tree, file, error)
+                        self._held.add(tree, file, error)
 
     def _undescribed(self, trees: list[Tree]) -> Reading:
         for made in self._clinical.read(trees, self._claimed):
@@ -155,7 +148,7 @@ class Walk:
                         place=self._clinical.places.hidden(place), part=part, cause=str(error)
                     )
                 elif row.problem:
-                    self._hold(tree, file, error, part)
+                    self._held.add(tree, file, error, part)
                 else:
                     yield Failure(place=place, part=part, cause=str(error))
 
@@ -191,7 +184,7 @@ class Walk:
                 try:
                     yield _detached(tree, self._single(self._image(tree, file)))
                 except InputError as error:
-                    self._hold(tree, file, error)
+                    self._held.add(tree, file, error)
             elif is_other:
                 self.passed_over[printable(file.suffix.lower()) or "no suffix"] += 1
 
@@ -210,14 +203,6 @@ class Walk:
             raise InputError(f"the id {item.description.source_id!r} is already used")
         self._ids.add(item.id)
         return Document((item,))
-
-    def _hold(self, tree: Tree, file: Path, error: Exception, part: str | None = None) -> None:
-        if has_suffix(file, (*tables.SUFFIXES, *packages.SUFFIXES)) and seems_clinical(file):
-            self._clinical.mark(tree, file)
-        cause = error.strerror.lower() if isinstance(error, OSError) and error.strerror else error
-        self._held.append(
-            (tree, file, Failure(place=tree.place(file), part=part, cause=str(cause)))
-        )
 
 
 def _is_wanted(name: str, head: bytes) -> bool:

@@ -21,9 +21,12 @@ if TYPE_CHECKING:
     from radsift.indexer.readers.clinical.cases import Cleaner
     from radsift.indexer.readers.clinical.studies import Studies
 
+_CLINICAL_COLUMNS = {"patient", "mask", "spacing_mm", "rescale_intercept"}
+
 
 def is_clinical(row: Row, image: Path | None) -> bool:
-    return bool({"patient", "mask"} & row.cells.keys() or (image and file_format(image)))
+    """A scan whose `patient` was left blank is still no figure, if its other cells say so."""
+    return bool(_CLINICAL_COLUMNS & row.cells.keys() or (image and file_format(image)))
 
 
 class Gathering:
