@@ -39,10 +39,25 @@ def _address(url: str) -> str:
     return url
 
 
+def _origin(url: str) -> str:
+    """As a browser writes it in the Origin header."""
+    url = url.lower().rstrip("/")
+    if not re.fullmatch(r"https?://[a-z0-9.:_\[\]-]+", url):
+        raise ValueError("write http(s)://HOST or http(s)://HOST:PORT, with no path")
+    return url.removesuffix(":443" if url.startswith("https") else ":80")
+
+
+def _issuer(url: str) -> str:
+    if not re.match(r"https://|http://(localhost|127\.0\.0\.1)(:\d+)?(/|$)", url):
+        raise ValueError("it must start with https://, unless it is on localhost")
+    return url.removesuffix("/.well-known/openid-configuration")
+
+
 def _upper(value: object) -> object:
     return value.upper() if isinstance(value, str) else value
 
 
+Permission = Literal["reader", "annotator", "administrator", "clinical"]
 Listed = BeforeValidator(_listed)
 Address = Annotated[str, AfterValidator(_address)]
 
@@ -77,12 +92,27 @@ class Settings(Frozen):
     ] = "SCRAM-SHA-512"
     kafka_partitions: int = Field(default=12, ge=1)
 
+    public_url: Annotated[str, AfterValidator(_origin)] | None = None
+    oidc_issuer: Annotated[str, AfterValidator(_issuer)] | None = None
+    oidc_client_id: str = "radsift"
+    oidc_client_secret: SecretStr | None = None
+    oidc_scopes: Annotated[tuple[str, ...], Listed] = ("profile", "email")
+    oidc_claim: str = "groups"
+    oidc_groups: Annotated[
+        dict[Permission, Annotated[tuple[str, ...], Listed]], BeforeValidator(_table)
+    ] = {}
+    session_hours: float = Field(default=8, gt=0, le=720)
+    requests_per_second: int | None = Field(default=None, ge=1)
+    audit_folder: Path = Path("audit")
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.search_url and not self.kafka:
             raise ValueError("search_url needs kafka, through which servers learn of new vectors")
         if self.search_url and not self.images_url:
             raise ValueError("search_url needs images_url: a folder or bucket that all can reach")
+        if self.oidc_issuer and not self.public_url:
+            raise ValueError("oidc_issuer needs public_url, to which the provider sends people")
         return self
 
 
