@@ -1,77 +1,110 @@
-"""The pipeline's stages for journal figures: modality, and a vector to search by."""
+"""The pipeline's stages for journal figures: panels, modality, and vectors to search by."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
+from radsift.classifiers.captions.statements import STATEMENTS_VERSION, statements
 from radsift.classifiers.modality import MODALITIES
 from radsift.classifiers.modality.members import Appearance, Clues
-from radsift.classifiers.modality.model import ModalityModel
+from radsift.classifiers.modality.model import ModalityModel, Prediction
+from radsift.classifiers.panels import layout
+from radsift.classifiers.panels.fingerprints import fingerprint
+from radsift.classifiers.panels.layout import WHOLE, Box
+from radsift.classifiers.panels.subcaptions import Subcaption, count_lettered, subcaptions
 from radsift.indexer.models import Toolkit
-from radsift.indexer.pictures import network_view, open_picture
+from radsift.indexer.pictures import decoded, network_view, open_picture, panel_views
 from radsift.indexer.tasks import Task
 from radsift.search.record import StoredImage
 from radsift.search.store import Entry
 
+_IMAGE_STAGES = ("modality-image", "panels")
+
 
 @dataclass
 class FigureTask(Task):
-    pixels: np.ndarray | None = None
-    seen: Appearance | None = None
+    """`views` and `seen` hold the whole figure and then, if it has several, each panel."""
+
+    boxes: list[Box] = field(default_factory=lambda: [WHOLE])
+    views: list[np.ndarray] = field(default_factory=list)
+    seen: list[Appearance] = field(default_factory=list)
+    fingerprint: bytes = b""
 
     def decode(self, sha256: str, read: Callable[[], bytes], toolkit: Toolkit) -> None:
-        """An image that this network has already seen is not even read."""
+        """An image that these networks have already seen is not even read."""
         before = self.known.record if self.known else None
+        lettered = count_lettered(self.item.description.caption)
         if (
             self.known
             and before
             and sha256 == (before.image and before.image.sha256)
-            and before.models.get("modality-image") == toolkit.modality.versions["modality-image"]
+            and all(before.models.get(s) == versions(toolkit)[s] for s in _IMAGE_STAGES)
+            and count_lettered(before.caption) == lettered
         ):
-            self.image, self.seen = before.image, _known_appearance(self.known)
+            self.image, self.boxes = before.image, [panel.box for panel in before.panels]
+            self.seen = _known_appearances(self.known, len(self.boxes))
+            self.fingerprint = self.known.fingerprint
             return
-        picture = open_picture(read())
-        media_type = picture.get_format_mimetype() or "application/octet-stream"
-        self.image = StoredImage(sha256=sha256, media_type=media_type)
-        self.pixels = network_view(picture)
+        file = open_picture(data := read())
+        media_type = file.get_format_mimetype() or "application/octet-stream"
+        full_px, picture = max(file.size), decoded(file)
+        aspect = float(f"{picture.width / picture.height:.4g}")
+        self.image = StoredImage(sha256=sha256, media_type=media_type, aspect=aspect)
+        grey = layout.grey_view(picture)
+        self.boxes, self.fingerprint = layout.find_panels(grey, lettered), fingerprint(grey)
+        self.views = [network_view(picture)]
+        if len(self.boxes) > 1:
+            # A JPEG was decoded at a scale that serves one picture, which would blur a small panel.
+            is_reduced = max(picture.size) < full_px
+            self.views += panel_views(open_picture(data) if is_reduced else picture, self.boxes)
 
 
 def versions(toolkit: Toolkit) -> dict[str, str]:
     """Of all that a figure's record depends on. A change makes the stored ones outdated."""
-    return toolkit.modality.versions
+    return toolkit.modality.versions | {
+        "panels": layout.version(),
+        "statements": STATEMENTS_VERSION,
+    }
 
 
 def look(tasks: Sequence[FigureTask], toolkit: Toolkit) -> None:
     # With nothing to look at, the network is not even loaded.
-    if tasks := [task for task in tasks if task.pixels is not None]:
-        pictures = [task.pixels for task in tasks if task.pixels is not None]
-        for task, seen in zip(tasks, toolkit.modality.look(pictures), strict=True):
-            task.seen = seen
+    if views := [view for task in tasks for view in task.views]:
+        seen = iter(toolkit.modality.look(views))
+        for task in tasks:
+            task.seen += islice(seen, len(task.views))
 
 
 def classify(tasks: Sequence[FigureTask], toolkit: Toolkit) -> None:
     if not tasks:
         return
-    model = toolkit.modality
-    clues = [
-        Clues(task.item.description.caption, task.item.description.title or "", task.seen)
+    parts = [
+        subcaptions(task.item.description.caption, task.boxes) if len(task.boxes) > 1 else []
         for task in tasks
     ]
-    for task, prediction in zip(tasks, model.predict(clues), strict=True):
-        seen = task.seen
-        stages = model.versions if seen else ["modality-text"] if prediction else []
+    clues = [clue for pair in zip(tasks, parts, strict=True) for clue in _clues(*pair)]
+    predictions, current = iter(toolkit.modality.predict(clues)), versions(toolkit)
+    for task, its_parts in zip(tasks, parts, strict=True):
+        whole, *by_panel = islice(predictions, 1 + len(its_parts))
+        prediction, given = _leading(whole, by_panel), task.item.description
+        stages = current if task.seen else ["statements", *["modality-text"] * bool(prediction)]
         computed = {
-            "panels": [{"modality": prediction and prediction.modality}],
+            "panels": list(map(_panel, task.boxes, its_parts, by_panel))
+            or [{"modality": whole and whole.modality}],
             "predicted_modality": prediction and prediction.modality,
             "modality_confidence": round(prediction.confidence, 3) if prediction else None,
             "modality_votes": prediction.votes if prediction else {},
-            "models": {stage: model.versions[stage] for stage in stages},
+            "stated": asdict(statements(given.caption, given.title or "")),
+            "models": {stage: current[stage] for stage in stages},
         }
-        if seen:
-            task.finish(computed, _stored_vector(seen), seen.ballots.astype("<f4").tobytes())
-        else:
-            task.finish(computed)
+        ballots = b"".join(seen.ballots.astype("<f4").tobytes() for seen in task.seen)
+        task.finish(computed, b"".join(map(_stored_vector, task.seen)), ballots)
+        assert task.outcome
+        task.outcome = task.outcome.model_copy(update={"fingerprint": task.fingerprint})
 
 
 def embed(data: bytes, model: ModalityModel) -> bytes:
@@ -79,10 +112,34 @@ def embed(data: bytes, model: ModalityModel) -> bytes:
     return _stored_vector(model.look([network_view(open_picture(data))])[0])
 
 
+def _clues(task: FigureTask, parts: list[Subcaption]) -> list[Clues]:
+    given = task.item.description
+    captions = [given.caption, *(part.about for part in parts)]
+    return [
+        Clues(caption, given.title or "", task.seen[n] if task.seen else None)
+        for n, caption in enumerate(captions)
+    ]
+
+
+def _leading(whole: Prediction | None, by_panel: list[Prediction | None]) -> Prediction | None:
+    """The figure's own modality: the whole picture's, unless none of its panels has that."""
+    panels = [prediction for prediction in by_panel if prediction]
+    counts = Counter(prediction.modality for prediction in panels)
+    if not panels or (whole and whole.modality in counts):
+        return whole
+    return max(panels, key=lambda p: (counts[p.modality], p.confidence))
+
+
+def _panel(box: Box, part: Subcaption, prediction: Prediction | None) -> dict[str, Any]:
+    words = {"label": part.label, "caption": part.text, "spans": part.spans}
+    return words | {"box": box, "modality": prediction and prediction.modality}
+
+
 def _stored_vector(seen: Appearance) -> bytes:
     return seen.embedding.astype("<f2").tobytes()
 
 
-def _known_appearance(entry: Entry) -> Appearance:
-    ballots = np.frombuffer(entry.image_ballots, "<f4").reshape(-1, len(MODALITIES))
-    return Appearance(np.frombuffer(entry.vectors, "<f2"), ballots)
+def _known_appearances(entry: Entry, panels: int) -> list[Appearance]:
+    views = panels + (panels > 1)
+    ballots = np.frombuffer(entry.image_ballots, "<f4").reshape(views, -1, len(MODALITIES))
+    return list(map(Appearance, np.frombuffer(entry.vectors, "<f2").reshape(views, -1), ballots))

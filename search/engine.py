@@ -10,12 +10,14 @@ from radsift.classifiers.errors import RadsiftError
 from radsift.search.concepts.planning import plan
 from radsift.search.concepts.reading import Clause
 from radsift.search.concepts.understanding import explain_clauses, understand
+from radsift.search.copies import page_of
 from radsift.search.examples import Example as Example
 from radsift.search.examples import alike, commonest_for_figures
 from radsift.search.expressions import NOTHING, Words
 from radsift.search.generations import live, read_state
 from radsift.search.highlights import Highlighter
 from radsift.search.lesions import is_lesion_embedding
+from radsift.search.panels import example_vector, matched_panels
 from radsift.search.query import FACETS, Highlight, Hit, Query, Results, Suggestion
 from radsift.search.record import Record
 from radsift.search.store import (
@@ -23,6 +25,7 @@ from radsift.search.store import (
     Criteria,
     Entry,
     Generation,
+    Matches,
     Store,
     embedding_version,
     matching_ids,
@@ -61,31 +64,36 @@ class Engine:
             entry = find_entry(generation, query.like)
             if not (embedding := embedding_version(entry.record)):
                 raise RadsiftError(f"Record {query.like} has no figure's image to compare with.")
-            example = Example(embedding, entry.vectors)
+            example = Example(embedding, example_vector(entry, query.panel))
             criteria = replace(criteria, without_ids=(entry.id, *query.less))
         if (query.more or query.less) and not (example and is_lesion_embedding(example.embedding)):
             raise RadsiftError("`more` and `less` refine a search by a lesion; give one as `like`.")
-        if example:
-            index, count = self._vectors(number), query.offset + query.limit
-            matches = alike(self._store, generation, index, query, criteria, example, count)
-            ranked = matches.ranked[query.offset :]
-        else:
-            matches = generation.match(criteria, query.offset, query.limit, FACETS)
-            ranked = matches.ranked
-        entries, highlights = generation.entries([id_ for id_, _ in ranked]), Highlighter(clauses)
+
+        def best(count: int) -> Matches:
+            if not example:
+                return generation.match(criteria, 0, count, FACETS)
+            index = self._vectors(number)
+            return alike(self._store, generation, index, query, criteria, example, count)
+
+        page, highlighter = page_of(generation, query, best), Highlighter(clauses)
+        entries, matches = generation.entries([shown.id for shown in page.shown]), page.matches
+        vector = example.vectors if example else None
         hits = [
             Hit.model_construct(
                 **vars(record),
-                score=score,
-                highlights=highlights(record),
-                shares=matches.shares.get(id_, {}),
+                score=shown.score,
+                highlights=(marks := highlighter(record)),
+                shares=matches.shares.get(shown.id, {}),
+                matched_panels=matched_panels(found, query, marks, vector),
+                copies=tuple(shown.copies),
             )
-            for id_, score in ranked
-            if id_ in entries and (record := entries[id_].record)
+            for shown in page.shown
+            if (found := entries.get(shown.id)) and (record := found.record)
         ]
         return Results.model_construct(
             total=matches.total,
             hits=tuple(hits),
+            has_more=page.has_more,
             facets={name: _commonest(matches.facets[name]) for name in FACETS},
             understood=explain_clauses(query.q, clauses),
             did_you_mean=None if matches.total else self._respelt(generation, query, criteria),

@@ -63,6 +63,8 @@ class Query(Frozen):
     )
     more: Marked = Field(default=(), description="With a lesion: ids of others to be like")
     less: Marked = Field(default=(), description="With a lesion: ids of others to be unlike")
+    panel: Name | None = Field(default=None, description="With `like`: only this panel of it")
+    fold: bool = Field(default=True, description="Show near-duplicate pictures as one hit")
     limit: int = Field(default=24, ge=0, le=MAX_LIMIT)
     offset: int = Field(default=0, ge=0)
 
@@ -107,6 +109,8 @@ class Hit(Record):
     )
     highlights: tuple[Highlight, ...]
     shares: dict[str, float] = Field(description="Of each group of features in a lesion's match")
+    matched_panels: tuple[int, ...] = Field(description="Indexes into `panels`, if some stand out")
+    copies: tuple[str, ...] = Field(description="The ids of near-duplicates folded under it")
 
 
 class Understood(Frozen):
@@ -130,8 +134,9 @@ class Suggestion(Frozen):
 
 
 class Results(Frozen):
-    total: int
+    total: int = Field(description="Of records, folded copies included")
     hits: tuple[Hit, ...]
+    has_more: bool = Field(description="Whether hits follow these")
     facets: dict[str, dict[str, int]] = Field(
         description="Counts under every filter but the facet's own, so that values can be added"
     )

@@ -38,8 +38,9 @@ class Entry(Frozen):
     id: str
     version: int  # Microseconds since 1970, when the source was read.
     record: Record | None = None
-    vectors: bytes = b""  # Little-endian float16, one vector for each panel, or for a lesion.
+    vectors: bytes = b""  # Little-endian float16: the whole image's, then those of its panels.
     image_ballots: bytes = b""  # Little-endian float32, from the members that see pixels alone.
+    fingerprint: bytes = b""  # Of a figure's picture, to know its copies by.
     edition: int | None = None  # The publisher's version of the article.
     figures: tuple[str, ...] = ()  # Every figure that the article has ever had.
 
@@ -86,6 +87,9 @@ class Generation(Protocol):
 
     def entries(self, ids: Sequence[str]) -> dict[str, Entry]:
         """Includes every write that has returned."""
+
+    def fingerprints(self, ids: Sequence[str]) -> dict[str, bytes]:
+        """Those of the entries, at a fraction of the cost of reading them."""
 
     def write(self, entries: Sequence[Entry]) -> None:
         """Durably. An entry older than the stored one is dropped; an equal version replaces it."""
@@ -160,6 +164,8 @@ def keywords(record: Record) -> dict[str, list[str]]:
         "models": models_keyword(record.models),
     }
     found = {name: [str(value)] for name in KEYWORDS if (value := values.get(name)) is not None}
+    if record.modalities:
+        found["modality"] = list(record.modalities)
     if record.origins.get("anatomy") == "caption":
         found["anatomy"] = list(record.stated.anatomy)
     return found | {"term": list(record.terms), "pathology": list(record.pathology)}

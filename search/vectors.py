@@ -9,6 +9,7 @@ import faiss
 import numpy as np
 
 from radsift.classifiers.modality.network import EMBEDDING_DIMENSIONS
+from radsift.search.lesions import is_lesion_embedding
 from radsift.search.store import Change, Generation
 
 _COMPACT_AFTER_ROWS = 1_000
@@ -81,7 +82,7 @@ def as_vector(stored: bytes) -> np.ndarray:
 def _rows(change: Change) -> np.ndarray:
     """A lesion has one vector, of any length. A figure has one, and one for each of its panels."""
     values = as_vector(change.vectors)
-    is_single = str(change.embedding).startswith("lesion=") or len(values) <= EMBEDDING_DIMENSIONS
+    is_single = is_lesion_embedding(str(change.embedding)) or len(values) <= EMBEDDING_DIMENSIONS
     return values.reshape(-1, len(values) if is_single else EMBEDDING_DIMENSIONS)
 
 

@@ -56,6 +56,10 @@ def search(
     less: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="With a lesion: less like this one.")
     ] = None,
+    panel: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="With --like ID: only this panel of it.")
+    ] = None,
+    fold: Annotated[bool, typer.Option(help="Show near-duplicate pictures as one hit.")] = True,
     limit: Annotated[int, typer.Option(help="How many hits to print.")] = 10,
     offset: Annotated[int, typer.Option(help="How many hits to skip.")] = 0,
     data: Data = DEFAULT_DATA,
@@ -71,6 +75,8 @@ def search(
         results = archive.search(
             " ".join(words or ()),
             like=like,
+            panel=panel,
+            fold=fold,
             age=age,
             image_missing=image_missing,
             reusable=reusable,
@@ -131,10 +137,14 @@ def _understood(part: "Understood") -> str:
 def _heading(hit: "Hit") -> str:
     parts = (
         hit.id,
-        hit.modality and hit.modality + ("?" if hit.modality_unsure else ""),
+        hit.modality and "+".join(hit.modalities) + ("?" if hit.modality_unsure else ""),
         hit.journal or hit.article,
         hit.year,
         hit.label,
+        ", ".join(
+            f"panel {hit.panels[n].label} ({hit.panels[n].modality})" for n in hit.matched_panels
+        ),
+        hit.copies and f"+{counted(len(hit.copies), 'near-duplicate')}",
         hit.retracted and "RETRACTED",
         hit.image_missing and "image missing",
     )

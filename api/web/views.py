@@ -115,7 +115,7 @@ def noun(query: Query, results: Results) -> str:
 def page_urls(query: Query, results: Results) -> tuple[str | None, str | None]:
     """The previous and the next page, where there is one."""
     after = query.offset + query.limit
-    has_next = query.limit and after < results.total and after + query.limit <= MAX_DEPTH
+    has_next = query.limit and results.has_more and after + query.limit <= MAX_DEPTH
     before = max(0, min(query.offset, results.total) - query.limit)
     return (
         search_url(query, offset=before or None) if query.offset else None,

@@ -16,8 +16,14 @@ _HASH_BYTES = 8
 _MAX_HASH_BITS = 16
 _PAPER_LEVEL = 200
 _LEVELS_PER_SD = 32
-# In standard deviations of the thumbnail: over all of it, and at any one place.
-_MAX_RMS, _MAX_LOCAL = 0.11, 0.9
+# In standard deviations of the thumbnail: over all of it, at any place, and where labels stand.
+_MAX_RMS, _MAX_LOCAL, _MAX_AT_EDGE = 0.11, 0.45, 1.2
+_INNER = range(3, _SIDE - 3)
+_LIMITS = [
+    _LEVELS_PER_SD * (_MAX_LOCAL if row in _INNER and column in _INNER else _MAX_AT_EDGE)
+    for row in range(_SIDE)
+    for column in range(_SIDE)
+]
 
 
 def fingerprint(grey: "np.ndarray") -> bytes:
@@ -69,7 +75,7 @@ def are_copies(one: bytes, other: bytes) -> bool:
     if distance > _MAX_RMS * _SIDE:
         return False
     return distance <= _MAX_LOCAL or all(
-        abs(a - b) <= _MAX_LOCAL * _LEVELS_PER_SD for a, b in zip(one, other, strict=True)
+        abs(a - b) <= limit for a, b, limit in zip(one, other, _LIMITS, strict=True)
     )
 
 

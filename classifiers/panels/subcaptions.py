@@ -87,7 +87,11 @@ def _owned_spans(caption: str, markers: list[Marker], starts: list[int]) -> dict
             if all(after for _, after in others):
                 spans.append((others[-1][0].end if others else marker.end, end))
         else:
-            spans = [(marker.end, _end_of_words(caption, marker, later, starts))]
+            # In "(A) and (B) CT of the chest", both have the words after B.
+            lead = marker
+            while later and not later[0][1] and not _tidied(caption, lead.end, later[0][0].start):
+                lead, _ = later.pop(0)
+            spans = [(lead.end, _end_of_words(caption, lead, later, starts))]
         for name in marker.names:
             owned[name] += filter(None, (_tidied(caption, *span) for span in spans))
     return owned
@@ -97,10 +101,9 @@ def _end_of_words(
     caption: str, marker: Marker, later: list[tuple[Marker, bool]], starts: list[int]
 ) -> int:
     for other, follows in later:
-        # In "(A) and (B) CT of the chest", both have the words after B.
-        if not follows and _tidied(caption, marker.end, other.start):
+        if not follows:
             return other.start
-        if follows and not set(other.names) <= set(marker.names):
+        if not set(other.names) <= set(marker.names):
             start = _sentence(starts, other.start)[0]
             return start if start > marker.end else other.start
     return len(caption)

@@ -19,7 +19,7 @@ from radsift.search.store import (
 
 # Text arrives as stems, so the server needs no analysis module.
 MAPPINGS = {
-    "_source": {"includes": ["entry", "embedding", "vectors"]},
+    "_source": {"includes": ["entry", "embedding", "vectors", "fingerprint"]},
     "properties": {
         **{name: {"type": "text", "analyzer": "whitespace"} for name in TEXT_FIELDS},
         **{name: {"type": "keyword"} for name in (*KEYWORDS, SPELLINGS)},
@@ -40,8 +40,9 @@ def document(entry: Entry) -> Json:
     if not (record := entry.record):
         return stored
     searchable = {"order": browse_order(record), "age": record.age}
-    vectors = {"vectors": base64.b64encode(entry.vectors).decode()}
-    return stored | vectors | searchable | indexed_text(record) | keywords(record)
+    binary = {"vectors": entry.vectors, "fingerprint": entry.fingerprint}
+    encoded = {name: base64.b64encode(value).decode() for name, value in binary.items()}
+    return stored | encoded | searchable | indexed_text(record) | keywords(record)
 
 
 def search_body(criteria: Criteria, offset: int, limit: int, facets: Sequence[str]) -> Json:

@@ -39,6 +39,12 @@ class ClusterGeneration:
             found["_id"]: _entry(found) for found in self.client.get(self.index, ids, ["entry"])
         }
 
+    def fingerprints(self, ids: Sequence[str]) -> dict[str, bytes]:
+        return {
+            found["_id"]: base64.b64decode(found.get("_source", {}).get("fingerprint", ""))
+            for found in self.client.get(self.index, ids, ["fingerprint"])
+        }
+
     def write(self, entries: Sequence[Entry]) -> None:
         """A server that is too busy (429) is given a little time before it counts as an outage."""
         results = [result for lines in _bulks(entries) for result in self._written(lines)]

@@ -23,7 +23,7 @@ CREATE TABLE IF NOT EXISTS notes (
 _ENTRIES = """
 CREATE TABLE IF NOT EXISTS entries (
     position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, version INTEGER NOT NULL,
-    embedding TEXT, vectors BLOB NOT NULL, body TEXT NOT NULL
+    embedding TEXT, fingerprint BLOB NOT NULL, vectors BLOB NOT NULL, body TEXT NOT NULL
 )"""
 _LISTED = "(SELECT value FROM json_each(?))"
 
@@ -39,12 +39,24 @@ class EmbeddedGeneration:
         )
         return {id_: Entry.model_validate_json(body) for id_, body in rows}
 
+    def fingerprints(self, ids: Sequence[str]) -> dict[str, bytes]:
+        sql = f"SELECT id, fingerprint FROM entries WHERE id IN {_LISTED}"
+        return dict(self._database.rows(sql, json.dumps(ids)))
+
     def write(self, entries: Sequence[Entry]) -> None:
         self._database.change(
-            "REPLACE INTO entries (id, version, embedding, vectors, body) SELECT ?1, ?2, ?3, ?4, ?5"
+            "REPLACE INTO entries (id, version, embedding, fingerprint, vectors, body)"
+            " SELECT ?1, ?2, ?3, ?4, ?5, ?6"
             " WHERE NOT EXISTS (SELECT 1 FROM entries WHERE id = ?1 AND version > ?2)",
             [
-                (e.id, e.version, embedding_version(e.record), e.vectors, e.model_dump_json())
+                (
+                    e.id,
+                    e.version,
+                    embedding_version(e.record),
+                    e.fingerprint,
+                    e.vectors,
+                    e.model_dump_json(),
+                )
                 for e in entries
             ],
         )

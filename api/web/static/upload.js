@@ -55,7 +55,7 @@ async function go(search, image, name) {
 
 function searchBy(image) {
   const filters = new URLSearchParams(location.pathname === "/" ? location.search : "");
-  for (const name of ["q", "like", "offset"]) filters.delete(name);
+  for (const name of ["like", "panel", "offset"]) filters.delete(name);
   go(filters.size ? `?${filters}` : "", image);
 }
 
@@ -113,7 +113,7 @@ document.addEventListener("click", (event) => {
   else refine(link.search);
 });
 document.addEventListener("submit", (event) => {
-  if (!isByImage() || event.target.id !== "search") return;
+  if (!isByImage() || event.target.getAttribute("action") !== "/") return;
   event.preventDefault();
   refine(`?${new URLSearchParams(new FormData(event.target))}`);
 });

@@ -1,0 +1,62 @@
+"""A page of a ranking in which each picture shows once, with its copies folded under it.
+
+A figure is folded under a better one that is at most `REACH` places before it. That depends on
+the ranking alone, and never on the page, so over all pages each figure appears exactly once.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from radsift.classifiers.panels.fingerprints import Originals
+from radsift.search.query import MAX_DEPTH, Query
+from radsift.search.store import Generation, Matches
+
+REACH = 100
+
+
+@dataclass(frozen=True)
+class Shown:
+    id: str
+    score: float | None
+    copies: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Page:
+    matches: Matches
+    shown: list[Shown]
+    has_more: bool
+
+
+def page_of(generation: Generation, query: Query, best: Callable[[int], Matches]) -> Page:
+    """`best` gives so many from the start of the ranking. The query's offset counts hits."""
+    end = query.offset + query.limit
+    if not (query.fold and query.limit):
+        matches = best(end)
+        shown = [Shown(*pair) for pair in matches.ranked[query.offset :]]
+        return Page(matches, shown, has_more=end < matches.total)
+    prints: dict[str, bytes] = {}
+    count = min(end + query.limit // 2 + REACH, MAX_DEPTH)
+    while True:
+        matches = best(count)
+        prints |= generation.fingerprints([id_ for id_, _ in matches.ranked if id_ not in prints])
+        leaders = _folded(matches.ranked, prints)
+        # Only then are the last hit's copies all known, and whether another hit follows.
+        is_settled = len(leaders) > end and list(leaders)[end - 1] + REACH < count
+        if is_settled or count >= min(matches.total, MAX_DEPTH):
+            return Page(matches, list(leaders.values())[query.offset : end], len(leaders) > end)
+        count = min(max(2 * count, count * (end + 1) // max(len(leaders), 1) + REACH), MAX_DEPTH)
+
+
+def _folded(ranked: list[tuple[str, float | None]], prints: dict[str, bytes]) -> dict[int, Shown]:
+    """By their places in the ranking."""
+    leaders: dict[int, Shown] = {}
+    originals = Originals()
+    for place, (id_, score) in enumerate(ranked):
+        originals.forget(place - REACH - 1)
+        leader = originals.original_of(place, prints.get(id_, b""))
+        if leader == place:
+            leaders[place] = Shown(id_, score)
+        else:
+            leaders[leader].copies.append(id_)
+    return leaders
