@@ -100,7 +100,7 @@ class Settings(Frozen):
     oidc_claim: str = "groups"
     oidc_groups: Annotated[
         dict[Permission, Annotated[tuple[str, ...], Listed]], BeforeValidator(_table)
-    ] = {}
+    ] = Field(default_factory=dict)
     session_hours: float = Field(default=8, gt=0, le=720)
     requests_per_second: int | None = Field(default=None, ge=1)
     audit_folder: Path = Path("audit")
