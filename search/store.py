@@ -111,6 +111,12 @@ class Generation(Protocol):
     def changes(self, cursor: Any) -> tuple[list[Change], Any]:
         """The next batch after `cursor`, and the next cursor. Start at None; stop when empty."""
 
+    def check(self) -> None:
+        """Raises if the store's own structures are damaged. It is slow."""
+
+    def purge(self) -> None:
+        """Leave nothing of replaced entries on disk, in the store or in its caches. It is slow."""
+
 
 class Store(Protocol):
     """Generations of computed entries, and shelves of notes that outlive any generation."""
@@ -133,6 +139,11 @@ class Store(Protocol):
         """Atomically, if the note is still `old`."""
 
     def remove_notes(self, shelf: str, keys: Sequence[str]) -> None: ...
+
+    def check_notes(self) -> None: ...
+
+    def purge_notes(self) -> None:
+        """Leave nothing of replaced or removed notes on disk."""
 
     def close(self) -> None: ...
 

@@ -29,7 +29,7 @@ class Client:
         # Importing the client takes longer than `submit` takes to send its first message.
         from elasticsearch import Elasticsearch, TransportError
 
-        options: Json = {"request_timeout": _TIMEOUT_SECONDS, "connections_per_node": 40}
+        options: Json = {"connections_per_node": 40}
         if self._settings.search_ca_file:
             options["ca_certs"] = str(self._settings.search_ca_file)
         try:
@@ -44,6 +44,7 @@ class Client:
         body: Json | list[Json] | None = None,
         *,
         allow: Collection[int] = (),
+        seconds: float = _TIMEOUT_SECONDS,
     ) -> Json:
         """A list is sent as a bulk. A status in `allow` gives an empty answer."""
         from elasticsearch import TransportError
@@ -52,7 +53,7 @@ class Client:
         headers = self._headers | ({"content-type": kind} if body else {})
         try:
             meta, answer = self._transport.perform_request(
-                method, target, body=body, headers=headers
+                method, target, body=body, headers=headers, request_timeout=seconds
             )
         except TransportError as error:
             raise self.unavailable(error.errors[0] if error.errors else error.message) from error

@@ -9,6 +9,7 @@ from radsift.search.cluster import queries
 from radsift.search.cluster.broker import Broker
 from radsift.search.cluster.change_log import ChangeLog, PositionLostError
 from radsift.search.cluster.client import Client, Json, physical_name, reason
+from radsift.search.cluster.expunging import expunge
 from radsift.search.retrying import patiently
 from radsift.search.settings import Settings
 from radsift.search.store import Change, Criteria, Entry, Matches, RejectedError
@@ -88,6 +89,12 @@ class ClusterGeneration:
         found = self.client.get(self.index, list(dict.fromkeys(ids)), _VECTOR_FIELDS)
         return list(map(_change, found)), _Cursor(position, None)
 
+    def check(self) -> None:
+        """The server checks its own files, and then refuses to answer."""
+
+    def purge(self) -> None:
+        expunge(self.client, self.index)
+
     def _written(self, lines: list[Json]) -> list[Json]:
         def attempt() -> list[Json]:
             results = self.client.bulk(self.index, lines)
@@ -150,6 +157,12 @@ class ClusterStore:
 
     def remove_notes(self, shelf: str, keys: Sequence[str]) -> None:
         self._change_notes([{"delete": {"_id": f"{shelf}:{key}"}} for key in keys])
+
+    def check_notes(self) -> None:
+        """As for a generation."""
+
+    def purge_notes(self) -> None:
+        expunge(self._client, self._notes_index())
 
     def close(self) -> None:
         self._log.close()

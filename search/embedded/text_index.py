@@ -4,6 +4,7 @@ import json
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import tantivy
@@ -12,6 +13,7 @@ from tantivy import Query
 
 from radsift.classifiers.errors import RadsiftError
 from radsift.search.embedded.queries import ID_HALVES, SCHEMA, ranking, selecting
+from radsift.search.embedded.text_files import checked_position, write_position
 from radsift.search.passages import ANALYSIS_VERSION, SPELLINGS, indexed_text
 from radsift.search.record import Record
 from radsift.search.store import Criteria, Entry, Matches, browse_order, keywords
@@ -26,7 +28,7 @@ class TextIndex:
     """tantivy allows one writer, so whichever process finds the index behind takes a file lock.
 
     The file `position` holds the number of the last write indexed. It is written after the
-    commit, and indexing a write twice is harmless.
+    commit; an index that does not agree with it is rebuilt.
     """
 
     def __init__(
@@ -40,6 +42,7 @@ class TextIndex:
         self._lock = threading.Lock()
         self._last_write, self._writes_after = last_write, writes_after
         self._loaded: tuple[int, tantivy.Searcher] | None = None
+        self._checked: set[str] = set()
 
     def searcher(self) -> tantivy.Searcher:
         """A view that holds every write so far."""
@@ -53,6 +56,13 @@ class TextIndex:
                             raise
                         self._loaded = self._rebuilt()
             return self._loaded[1]
+
+    @contextmanager
+    def dropped(self) -> Iterator[None]:
+        """Keeps every process from the index while its files are removed."""
+        with self._lock, self._file_lock:
+            self._loaded = None
+            yield
 
     def match(self, criteria: Criteria, offset: int, limit: int, facets: Sequence[str]) -> Matches:
         searcher, query = self.searcher(), selecting(criteria)
@@ -80,8 +90,7 @@ class TextIndex:
         )
 
     def _caught_up(self) -> tuple[int, tantivy.Searcher]:
-        position_file = self._folder / "position"
-        position, last = int(position_file.read_text()), self._last_write()
+        position, last = checked_position(self._folder, self._checked), self._last_write()
         if position > last:
             raise ValueError("the index is ahead of the store, which must have been restored")
         index = tantivy.Index.open(str(self._folder))
@@ -96,9 +105,7 @@ class TextIndex:
                     writer.add_json(_document(entry.record))
             writer.commit()
             writer.wait_merging_threads()
-            partial = position_file.with_suffix(".partial")
-            partial.write_text(str(position))
-            partial.replace(position_file)
+            write_position(self._folder, position)
             index.reload()
         return position, index.searcher()
 
@@ -108,7 +115,7 @@ class TextIndex:
         self._folder.mkdir()
         try:
             tantivy.Index(SCHEMA, str(self._folder))
-            (self._folder / "position").write_text("0")
+            write_position(self._folder, 0)
             return self._caught_up()
         except ValueError as error:
             raise RadsiftError(f"The index in {self._folder} cannot be built: {error}") from error

@@ -206,6 +206,7 @@ def test_notes_are_kept_by_shelf_and_swapped_only_from_the_expected_value(store)
 
 
 def test_generations_are_separate(store):
+    assert live(store).entries([id_of("a")]) == {}
     store.create_generation(2)
     store.generation(2).write([entry("a")])
     assert live(store).entries([id_of("a")]) == {}
