@@ -1,12 +1,11 @@
 """What can be done with lesions beyond searching: `Archive.lesions`."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from radsift.classifiers.errors import InputError, RadsiftError
 from radsift.classifiers.lesions.view import view_of
@@ -15,7 +14,7 @@ from radsift.indexer import displays
 from radsift.indexer.clinical import ClinicalTask, describe
 from radsift.indexer.commit import Tally, commit
 from radsift.indexer.crops import Crop, decode_crop, encode_crop
-from radsift.indexer.drawings import Drawing, drawn_case
+from radsift.indexer.drawings import drawn_case
 from radsift.indexer.items import Document, Item, record_id
 from radsift.indexer.pipeline import process
 from radsift.indexer.readers.clinical.aim_export import aim_files
@@ -27,30 +26,15 @@ from radsift.search.failures import Failure
 from radsift.search.generations import live
 from radsift.search.images import content_hash
 from radsift.search.labels import annotated
-from radsift.search.query import Hit, Query, Results, explain
-from radsift.search.record import Description, Frozen, Record
+from radsift.search.query import Query, explain
+from radsift.search.readings import Drawing, Frame, Ontology, Reading, diagnoses_of
+from radsift.search.record import Description, Record
 from radsift.search.store import Criteria, Entry, embedding_version
 
 if TYPE_CHECKING:
     from radsift.api.archive import Archive
 
 DRAWN_SOURCE = "drawn"
-
-
-class Reading(Frozen):
-    lesion: Record = Field(description="As it would be stored, which it is not")
-    similar: Results
-    diagnoses: dict[str, int] = Field(description="Among the hits")
-    outdated: int = Field(description="Lesions that cannot be compared until a reindex")
-
-
-class Ontology(Frozen):
-    modality: str
-    anatomy: str
-    terms: list[str]
-    distances: list[list[float]] = Field(description="Between the terms' Riesz models, up to 1")
-    auc: dict[str, float] = Field(description="Of each term's probability, out of fold")
-    lesions: int = Field(description="How many it learned from")
 
 
 @dataclass(frozen=True)
@@ -86,7 +70,7 @@ class Lesions:
         live(archive.store).refresh()
         return archive.record(item.id)
 
-    def frame(self, image: str | bytes) -> displays.Frame:
+    def frame(self, image: str | bytes) -> Frame:
         """Of a record, or of an uploaded file."""
         if isinstance(image, str):
             return displays.frame_of(*self._stored(image))
@@ -171,14 +155,6 @@ class Lesions:
             n for used, n in counts["models"].items() if used and embedding_version(lesion) != used
         )
         return sum(others)
-
-
-def diagnoses_of(hits: Sequence[Hit]) -> dict[str, int]:
-    """The commonest first. Spellings that differ in letter case alone count as one."""
-    spellings = {hit.diagnosis.casefold(): hit.diagnosis for hit in reversed(hits) if hit.diagnosis}
-    return dict(
-        Counter(spellings[h.diagnosis.casefold()] for h in hits if h.diagnosis).most_common()
-    )
 
 
 def _succeeded(outcome: Entry | Failure | None) -> Entry:

@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from radsift.classifiers.errors import UnavailableError
-from radsift.indexer.pipeline import current_versions
-from radsift.indexer.reindex import count_outdated
 from radsift.search.generations import read_state
 from radsift.search.record import Frozen
 from radsift.search.store import Criteria
@@ -34,6 +32,10 @@ class Status(Frozen):
 
 
 def status_of(archive: "Archive") -> Status:
+    # A server imports `Status` as it starts, and these load SciPy.
+    from radsift.indexer.pipeline import current_versions
+    from radsift.indexer.reindex import count_outdated
+
     state = read_state(archive.store)
     generation, versions = (
         archive.store.generation(state.live),

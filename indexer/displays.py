@@ -4,12 +4,12 @@ import io
 
 import numpy as np
 from PIL import Image
-from pydantic import ConfigDict, Field
 from scipy import ndimage
 from skimage.measure import find_contours
 
 from radsift.indexer.crops import Crop
-from radsift.search.record import Description, Frozen, ModalityName, Spacing, Window
+from radsift.search.readings import Frame
+from radsift.search.record import Description
 
 _LONGEST_PX = 1_536
 _LEVELS = 65_535
@@ -17,24 +17,6 @@ _WINDOWS_HU = {"lung": (-500.0, 1500.0), "brain": (40.0, 100.0), "liver": (80.0,
 _SOFT_TISSUE_HU = (40.0, 400.0)
 _OUTLINE_RGB = (92, 214, 230)
 _THUMBNAIL_MARGIN = 0.6  # Of the lesion's length, on each side.
-
-
-class Frame(Frozen):
-    """An image with all its grey levels, for a page to window."""
-
-    model_config = ConfigDict(ser_json_bytes="base64")
-
-    size: tuple[int, int] = Field(description="Width and height of the image, in pixels")
-    sent: tuple[int, int] = Field(description="Those of `levels`, which a large image exceeds")
-    levels: bytes = Field(description="Little-endian uint16, row by row, in URL-safe base64")
-    lowest: float = Field(description="A value is lowest + step * level")
-    step: float
-    is_hu: bool
-    window: Window
-    outlines: list[list[tuple[float, float]]] = Field(description="As x and y, longest first")
-    modality: ModalityName | None
-    anatomy: str | None
-    spacing_mm: Spacing | None
 
 
 def frame_of(description: Description, crop: Crop) -> Frame:

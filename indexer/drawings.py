@@ -1,11 +1,9 @@
 """A lesion that a user has drawn on an upload or on a stored image."""
 
 from dataclasses import replace
-from typing import Annotated, Self
 
 import numpy as np
 from PIL import Image, ImageDraw
-from pydantic import ConfigDict, Field, model_validator
 
 from radsift.classifiers.errors import InputError
 from radsift.indexer.crops import Crop
@@ -15,40 +13,10 @@ from radsift.indexer.readers.clinical.placing import same_grid
 from radsift.indexer.readers.clinical.plain_pictures import plain_mask
 from radsift.indexer.readers.clinical.uploads import Upload, read_upload
 from radsift.indexer.readers.clinical.wording import Wording
-from radsift.search.record import Frozen, Modality, Name, Record, Spacing, Term
+from radsift.search.readings import Drawing
+from radsift.search.record import Record
 
-MAX_POINTS = 5_000
-
-_Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
 _FINE_GRID_PX = 1_024
-
-
-class Drawing(Frozen):
-    """An image and an outline. The other fields outrank what the image says of itself."""
-
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    image: bytes | None = Field(default=None, description="A DICOM file or a picture, in base64")
-    record: Name | None = Field(default=None, description="Or the id of a stored lesion or scan")
-    outline: tuple[tuple[_Coordinate, _Coordinate], ...] = Field(
-        default=(),
-        max_length=MAX_POINTS,
-        description="Corners as x and y, in pixels from the top left corner of the image",
-    )
-    mask: bytes | None = Field(default=None, description="Or a picture of the mask, in base64")
-    modality: Modality | None = None
-    anatomy: Term | None = None
-    spacing_mm: Spacing | None = None
-    rescale_intercept: float | None = None
-    diagnosis: Name | None = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if bool(self.image) == bool(self.record):
-            raise ValueError("give either an image or a record")
-        if bool(self.mask) == bool(self.outline) or 0 < len(self.outline) < 3:
-            raise ValueError("give either a mask or an outline of at least three points")
-        return self
 
 
 def drawn_case(drawing: Drawing, stored: tuple[Record, Crop] | None, wording: Wording) -> Case:

@@ -8,11 +8,9 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
-from radsift.api.lesions import Ontology, Reading
 from radsift.api.web.endpoints import BINARY, REFUSALS, as_json
 from radsift.api.web.parameters import Search, TheArchive, Upload
-from radsift.indexer.displays import Frame
-from radsift.indexer.drawings import Drawing
+from radsift.search.readings import Drawing, Frame, Ontology, Reading
 from radsift.search.record import Record
 
 router = APIRouter(prefix="/api", responses=REFUSALS)

@@ -4,13 +4,13 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
 from radsift.api.archive import Archive
-from radsift.api.lesions import diagnoses_of
 from radsift.api.web import lesion_views
 from radsift.api.web.lesion_endpoints import Drawn
 from radsift.api.web.parameters import Search, TheArchive
 from radsift.api.web.rendering import render
 from radsift.classifiers.terms.vocabulary import built_in
 from radsift.search.query import Query
+from radsift.search.readings import diagnoses_of
 from radsift.search.record import Record
 from radsift.search.store import embedding_version
 
