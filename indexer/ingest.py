@@ -15,6 +15,7 @@ from radsift.indexer.pool import BATCH_ITEMS, Job, Pool
 from radsift.indexer.pseudonyms import WrongKeyError
 from radsift.indexer.readers.clinical.places import Places, is_hidden
 from radsift.indexer.readers.folders import printable
+from radsift.indexer.readers.pdf.merging import merge_pdfs
 from radsift.indexer.readers.walk import Walk
 from radsift.search.failures import Failure, forget_failures, list_failures, record_failures
 from radsift.search.generations import live
@@ -42,7 +43,7 @@ def ingest(
             yield Job(documents, models.toolkit(), items, known)
 
     def flush() -> None:
-        failures.extend(commit(store, works, tally, may_be_late=False))
+        failures.extend(commit(store, merge_pdfs(works, models), tally, may_be_late=False))
         live(store).refresh()
         record_failures(store, failures)
         tally.failed += len(failures)

@@ -9,6 +9,9 @@ from radsift.search.failures import Failure
 from radsift.search.record import Description
 from radsift.search.store import version_now
 
+# Below that of any JATS copy of the same article, so the JATS wins whichever comes first.
+PDF_EDITION = 0
+
 
 @dataclass(frozen=True)
 class Staged:

@@ -15,7 +15,7 @@ from radsift.search.licences import licence_in, tidy_licence
 XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
 
 _DOI_PREFIX = re.compile(r"^(https?://[\w.]*doi\.org/|doi:\s*)", re.IGNORECASE)
-_RETRACTED = re.compile(r"\W*retracted( article)?\s*[:\]]", re.IGNORECASE)
+RETRACTED = re.compile(r"\W*retracted( article)?\s*[:\]]", re.IGNORECASE)
 _PMC_VERSION = re.compile(r"(PMC\d+)\.(\d{1,4})")
 _PUBLISHER_VERSION = re.compile(r"[-_.]v(\d{1,3})$")
 
@@ -96,7 +96,7 @@ def _publisher_edition(meta: Element, path: Path) -> int:
     stated = [plain_text(element) for element in meta.iter("article-version")]
     found = _first_match(re.compile(r"^(\d{1,4})$"), *stated)
     found = found or _first_match(_PUBLISHER_VERSION, path.stem, path.parent.name)
-    return int(found[1]) if found else 1
+    return max(int(found[1]), 1) if found else 1
 
 
 def _first_match(pattern: re.Pattern[str], *texts: str) -> re.Match[str] | None:
@@ -128,4 +128,4 @@ def _authors(meta: Element) -> list[str]:
 
 def _is_retracted(meta: Element, title: str) -> bool:
     kinds = {related.get("related-article-type") for related in meta.iter("related-article")}
-    return "retraction-forward" in kinds or bool(_RETRACTED.match(title))
+    return "retraction-forward" in kinds or bool(RETRACTED.match(title))

@@ -22,10 +22,18 @@ from radsift.indexer.readers.folders import (
     printable,
 )
 from radsift.indexer.readers.manifest import named_file, read_figure
+from radsift.indexer.readers.pdf import companions
 from radsift.search.failures import Failure
 from radsift.search.record import Description
 
-_READABLE = (*pictures.SUFFIXES, *jats.SUFFIXES, *tables.SUFFIXES, *packages.SUFFIXES, ".json")
+_READABLE = (
+    *pictures.SUFFIXES,
+    *jats.SUFFIXES,
+    *tables.SUFFIXES,
+    *packages.SUFFIXES,
+    *companions.SUFFIXES,
+    ".json",
+)
 _MOST_PACKAGES_OPEN = 200
 
 Reading = Iterator[Document | Failure]
@@ -49,6 +57,7 @@ class Walk:
         self.pseudonyms = pseudonyms
         self._data, self._source = data, source
         self._clinical = Gathering(data, pseudonyms, source, anatomy, self.passed_over)
+        self._pdfs = companions.Pdfs()
         self._ids: set[str] = set()
         # Files, and whole folders, that belong to a manifest or an article.
         self._claimed: set[str] = set()
@@ -74,17 +83,19 @@ class Walk:
                 self._held.add(tree, folder, files)
                 continue
             self._clinical_files.update(f for f in files if self._clinical.take(tree, f))
-            graphics = None
+            graphics, pdfs = None, [f for f in files if has_suffix(f, companions.SUFFIXES)]
             for file in (file for file in files if file not in self._clinical_files):
                 try:
                     if has_suffix(file, jats.SUFFIXES):
                         graphics = graphics or jats.Graphics(nearby_images(folder))
-                        yield from self._articles(tree, file, graphics)
+                        yield from self._articles(tree, file, graphics, pdfs)
                     elif has_suffix(file, tables.SUFFIXES):
                         yield from self._manifest(tree, file)
                     elif has_suffix(file, packages.SUFFIXES):
                         yield from self._package(tree, file)
-                    elif file == tree.root and not has_suffix(file, pictures.SUFFIXES):
+                    elif file == tree.root and not has_suffix(
+                        file, (*pictures.SUFFIXES, *companions.SUFFIXES)
+                    ):
                         raise InputError("not a kind of file that Radsift reads")
                 except (InputError, OSError) as error:
                     if isinstance(error, tables.NotAManifestError) and file != tree.root:
@@ -102,12 +113,16 @@ class Walk:
                 yield self._single(made)
         for tree in trees:
             for folder, files in folders_under(tree.root, self._data):
-                if isinstance(files, list) and (
-                    str(folder) not in self._claimed or tree.root in files
-                ):
+                if isinstance(files, OSError):
+                    continue
+                for file in (f for f in files if has_suffix(f, companions.SUFFIXES)):
+                    yield from self._pdf(tree, file)
+                if str(folder) not in self._claimed or tree.root in files:
                     yield from self._loose(tree, files)
 
-    def _articles(self, tree: Tree, file: Path, graphics: jats.Graphics) -> Reading:
+    def _articles(
+        self, tree: Tree, file: Path, graphics: jats.Graphics, pdfs: list[Path]
+    ) -> Reading:
         try:
             documents = jats.read_articles(file, tree.place(file), graphics)
         except InputError:
@@ -119,7 +134,19 @@ class Walk:
         elif file == tree.root:
             raise InputError("the XML is neither a JATS article nor an annotation")
         for document in documents:
-            yield _detached(tree, document)
+            yield _detached(tree, self._pdfs.completed(document, file, pdfs))
+
+    def _pdf(self, tree: Tree, file: Path) -> Reading:
+        try:
+            if self._clinical.covers(tree, file):
+                self.passed_over["unlisted clinical"] += 1
+            elif document := self._pdfs.read(file, tree.place(file)):
+                yield document
+        except (InputError, OSError) as error:
+            if isinstance(error, companions.NotAnArticleError) and file != tree.root:
+                self.passed_over[".pdf"] += 1
+            else:
+                self._held.add(tree, file, error)
 
     def _manifest(self, tree: Tree, file: Path) -> Reading:
         place = tree.place(file)

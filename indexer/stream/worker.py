@@ -18,6 +18,7 @@ from radsift.indexer.ingest import paired
 from radsift.indexer.items import Deletion, Document
 from radsift.indexer.models import Models
 from radsift.indexer.pipeline import process
+from radsift.indexer.readers.pdf.merging import merge_pdfs
 from radsift.indexer.stream import metrics
 from radsift.indexer.stream.dead_letters import bury, place_of
 from radsift.indexer.stream.messages import decode
@@ -142,7 +143,8 @@ class Worker:
         processed = process(items, known, self.models.toolkit(), self.images)
         tally = Tally()
         with metrics.timing("write"):
-            failures += commit(self.store, paired(changes, processed), tally, may_be_late=True)
+            works = merge_pdfs(paired(changes, processed), self.models)
+            failures += commit(self.store, works, tally, may_be_late=True)
             # Under load, the index's own refresh each second is cheaper.
             if len(messages) < _BATCH_MESSAGES // 4 or self.store.has_atomic_writes:
                 live(self.store).refresh()
