@@ -1,4 +1,4 @@
-"""How well figures are split: composed ones, real multi-panel ones, and real single ones.
+"""How well figures are split (composed, real multi-panel, real single), and copies are folded.
 
 python -m benchmarks.panels [seen]
 
@@ -9,22 +9,35 @@ thresholds were made without the unseen half, which is what this reports unless 
 
 import csv
 import io
+import json
 import sys
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
+from string import ascii_uppercase
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageEnhance, ImageOps
 
 from benchmarks.corpus import DATA, rows_of
+from radsift.api import open_archive
 from radsift.classifiers.panels.composing import compose, random_layout
+from radsift.classifiers.panels.fingerprints import Originals, fingerprint
 from radsift.classifiers.panels.layout import find_panels, grey_view
 from radsift.classifiers.panels.subcaptions import count_lettered
 from radsift.indexer.pictures import decoded, open_picture
 
 COMPOSED = 1_000
 LEAST_OVERLAP = 0.7
+CHANGES = {
+    "saved again": lambda picture: picture,
+    "at half the size": lambda picture: picture.reduce(2),
+    "a tenth brighter": lambda picture: ImageEnhance.Brightness(picture).enhance(1.1),
+    "in a white frame": lambda picture: ImageOps.expand(picture, 15, "white"),
+    "cropped by 2 px": lambda picture: ImageOps.crop(picture, 2),
+}
 
 
 def labelled_figures() -> list[dict]:
@@ -77,6 +90,45 @@ def composed_figures(
         yield as_published(figure.picture, rng), boxes, chosen
 
 
+def modalities(rows: list[dict]) -> Iterator[tuple[str, bool]]:
+    """Each panel's caption is that of the figure that it was made from."""
+    with tempfile.TemporaryDirectory() as scratch, open_archive(Path(scratch, "data")) as archive:
+        folder, truths, lines = Path(scratch), {}, []
+        for number, (data, _, shown) in enumerate(composed_figures(rows, COMPOSED // 5)):
+            (folder / f"{number}.jpg").write_bytes(data)
+            parts = zip(ascii_uppercase, shown, strict=False)
+            caption = " ".join(
+                f"({letter}) {row.get('caption', 'An image.')}" for letter, row in parts
+            )
+            lines.append(json.dumps({"id": number, "image": f"{number}.jpg", "caption": caption}))
+            truths[str(number)] = [row["reference_modality"] for row in shown]
+        (folder / "figures.jsonl").write_text("\n".join(lines))
+        archive.ingest(folder / "figures.jsonl", processes=1)
+        for record in archive.export():
+            found, true = [panel.modality for panel in record.panels], truths[record.source_id]
+            for number, modality in enumerate(true):
+                is_right = len(found) == len(true) and found[number] == modality
+                yield "composed, through an ingest: a panel's modality", is_right
+
+
+def copies(rows: list[dict]) -> Iterator[tuple[str, bool]]:
+    def print_of(data: bytes) -> bytes:
+        return fingerprint(grey_view(decoded(open_picture(data))))
+
+    rng = np.random.default_rng(2)
+    for row in (row for row in rows if row["folder"] == "figures-original-size"):
+        picture = open_picture(data := row["file"].read_bytes()).convert("RGB")
+        for name, change in CHANGES.items():
+            originals = Originals()
+            originals.original_of(0, print_of(data))
+            copy = print_of(as_published(change(picture), rng))
+            yield f"copies, {name}: folded", originals.original_of(1, copy) == 0
+    originals = Originals()
+    for number, row in enumerate(rows_of(DATA / "figures" / "figures.jsonl")):
+        print_ = print_of((DATA / "figures" / row["image"]).read_bytes())
+        yield "distinct figures: folded", originals.original_of(number, print_) != number
+
+
 def main(half: str = "unseen") -> None:
     rows = [row for row in labelled_figures() if row["half"] == half and row["panels"]]
     outcomes = defaultdict(list)
@@ -93,6 +145,9 @@ def main(half: str = "unseen") -> None:
             outcomes[f"real single {kind}: split"].append(count > 1)
         else:
             outcomes[f"real multi-panel {kind}: the right number"].append(count == row["panels"])
+    from_journals = [r for r in rows if r["panels"] == 1 and r["reference_source"] == "roco"]
+    for name, outcome in chain(modalities(from_journals), copies(rows)):
+        outcomes[name].append(outcome)
     for name, each in sorted(outcomes.items()):
         print(f"{name}: {sum(each)} of {len(each)}, {np.mean(each):.3f}")
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from radsift.classifiers.captions.statements import STATEMENTS_VERSION, statements
-from radsift.classifiers.modality import MODALITIES
+from radsift.classifiers.modality import MODALITIES, UNSURE_BELOW
 from radsift.classifiers.modality.members import Appearance, Clues
 from radsift.classifiers.modality.model import ModalityModel, Prediction
 from radsift.classifiers.panels import layout
@@ -17,7 +17,7 @@ from radsift.classifiers.panels.fingerprints import fingerprint
 from radsift.classifiers.panels.layout import WHOLE, Box
 from radsift.classifiers.panels.subcaptions import Subcaption, count_lettered, subcaptions
 from radsift.indexer.models import Toolkit
-from radsift.indexer.pictures import decoded, network_view, open_picture, panel_views
+from radsift.indexer.pictures import decoded, network_view, open_picture, panel_view
 from radsift.indexer.tasks import Task
 from radsift.search.record import StoredImage
 from radsift.search.store import Entry
@@ -56,11 +56,15 @@ class FigureTask(Task):
         self.image = StoredImage(sha256=sha256, media_type=media_type, aspect=aspect)
         grey = layout.grey_view(picture)
         self.boxes, self.fingerprint = layout.find_panels(grey, lettered), fingerprint(grey)
-        self.views = [network_view(picture)]
+        self.views = [panel_view(picture, WHOLE)]
         if len(self.boxes) > 1:
             # A JPEG was decoded at a scale that serves one picture, which would blur a small panel.
-            is_reduced = max(picture.size) < full_px
-            self.views += panel_views(open_picture(data) if is_reduced else picture, self.boxes)
+            if max(picture.size) < full_px:
+                shares = (
+                    min(right - left, bottom - top) for left, top, right, bottom in self.boxes
+                )
+                picture = decoded(open_picture(data), min(shares))
+            self.views += [panel_view(picture, box) for box in self.boxes]
 
 
 def versions(toolkit: Toolkit) -> dict[str, str]:
@@ -114,18 +118,17 @@ def embed(data: bytes, model: ModalityModel) -> bytes:
 
 def _clues(task: FigureTask, parts: list[Subcaption]) -> list[Clues]:
     given = task.item.description
-    captions = [given.caption, *(part.about for part in parts)]
-    return [
-        Clues(caption, given.title or "", task.seen[n] if task.seen else None)
-        for n, caption in enumerate(captions)
-    ]
+    title = given.title or ""
+    whole = Clues(given.caption, title, next(iter(task.seen), None))
+    by_panel = zip(parts, task.seen[1:], strict=True)
+    return [whole, *(Clues(part.about(seen.ballots[-1]), title, seen) for part, seen in by_panel)]
 
 
 def _leading(whole: Prediction | None, by_panel: list[Prediction | None]) -> Prediction | None:
-    """The figure's own modality: the whole picture's, unless none of its panels has that."""
+    """The figure's own modality: the whole picture's, unless unsure and none of its panels'."""
     panels = [prediction for prediction in by_panel if prediction]
     counts = Counter(prediction.modality for prediction in panels)
-    if not panels or (whole and whole.modality in counts):
+    if not panels or (whole and (whole.modality in counts or whole.confidence >= UNSURE_BELOW)):
         return whole
     return max(panels, key=lambda p: (counts[p.modality], p.confidence))
 

@@ -1,7 +1,6 @@
 """Decoding of figure files into the 8-bit picture that a journal's reader would see."""
 
 import io
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from radsift.classifiers.errors import InputError
 from radsift.classifiers.modality.network import SIDE_PX, VIEWED_FRACTION
-from radsift.classifiers.panels.layout import Box
+from radsift.classifiers.panels.layout import WHOLE, Box
 
 MAX_PIXELS = 80_000_000
 MAX_FILE_BYTES = 256 << 20
@@ -74,11 +73,21 @@ def _on_paper(picture: Image.Image) -> Image.Image:
 
 def square_pixels(picture: Image.Image, side_px: int, fraction: float = 1) -> np.ndarray:
     """The middle `fraction` of each side, stretched to a square, as uint8 (row, column, RGB)."""
-    picture, edge = flatten(picture, side_px * 5 // 4), (1 - fraction) / 2
-    width, height = picture.size
-    box = (width * edge, height * edge, width * (1 - edge), height * (1 - edge))
-    square = picture.resize((side_px, side_px), Image.Resampling.BILINEAR, box)
-    return np.asarray(square.convert("RGB"))
+    return _square(flatten(picture, side_px * 5 // 4), WHOLE, side_px, fraction)
+
+
+def _square(flat: Image.Image, box: Box, side_px: int, fraction: float) -> np.ndarray:
+    left, top, right, bottom = box
+    across, down = ((1 - fraction) / 2 * side for side in (right - left, bottom - top))
+    width, height = flat.size
+    inner = (
+        (left + across) * width,
+        (top + down) * height,
+        (right - across) * width,
+        (bottom - down) * height,
+    )
+    square = flat.resize((side_px, side_px), Image.Resampling.BILINEAR, inner)
+    return np.asarray(square if square.mode == "RGB" else square.convert("RGB"))
 
 
 def decoded(picture: Image.Image, share: float = 1) -> Image.Image:
@@ -90,11 +99,9 @@ def network_view(picture: Image.Image) -> np.ndarray:
     return square_pixels(picture, SIDE_PX, VIEWED_FRACTION)
 
 
-def panel_views(picture: Image.Image, boxes: Sequence[Box]) -> list[np.ndarray]:
-    shares = (min(right - left, bottom - top) for left, top, right, bottom in boxes)
-    picture = decoded(picture, min(shares))
-    corners = np.multiply(boxes, picture.size * 2)
-    return [network_view(picture.crop(tuple(box))) for box in corners]
+def panel_view(picture: Image.Image, box: Box) -> np.ndarray:
+    """The network's view of part of a picture that is already `decoded`."""
+    return _square(picture, box, SIDE_PX, VIEWED_FRACTION)
 
 
 def rendition(data: bytes, longest_px: int) -> bytes:

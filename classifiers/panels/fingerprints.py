@@ -35,7 +35,7 @@ def fingerprint(grey: "np.ndarray") -> bytes:
     columns, rows = (np.flatnonzero(grey.min(axis) < _PAPER_LEVEL) for axis in (0, 1))
     if len(rows):
         grey = grey[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    small = Image.fromarray(grey).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)
+    small = Image.fromarray(grey).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, reducing_gap=3)
     levels = np.asarray(small, np.float32)
     levels = levels - levels.sum() / levels.size
     if (deviation := math.sqrt(np.vdot(levels, levels) / levels.size)) < 2:

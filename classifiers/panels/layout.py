@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,10 +22,11 @@ SHIPPED = Path(__file__).parent / "shipped" / "cutter.onnx"
 _LONGEST_PX = 512
 _LEAST_PX = 24
 _MAX_REGIONS = 4 * MAX_PANELS
-# These three are log odds. A wrong cut costs more than a missed one, which leaves a whole figure.
-_CUT_COST = 0.5
+# All in log odds. Splitting a single picture does more harm than leaving a figure whole.
+_SPLIT_COST = 2.0
 _WORTH_A_LOOK = -1.5
-_CAPTION_WORTH = 4.5
+# Paper runs through a drawing as well as between drawings, so there the caption counts for more.
+_CAPTION_WORTH, _CAPTION_WORTH_FOR_DRAWINGS = 5.0, 10.0
 
 # Left, top, right and bottom, as fractions of the picture.
 Box = tuple[float, float, float, float]
@@ -43,15 +44,19 @@ def find_panels(grey: np.ndarray, named: int = 0) -> list[Box]:
     if min(grey.shape) < _LEAST_PX:
         return [WHOLE]
     height, width = grey.shape
-    least_log_odds = _WORTH_A_LOOK - _CAPTION_WORTH * (named > 1)
-    divisions = _Search(grey, least_log_odds).divisions((0, 0, width, height))
-    best = max(
-        divisions.values(),
-        key=lambda d: d.log_odds + _CAPTION_WORTH * (len(d.regions) == named > 1),
-    )
+    is_drawing = named > 1 and np.median(grey) > 235
+    hint = (_CAPTION_WORTH_FOR_DRAWINGS if is_drawing else _CAPTION_WORTH) * (named > 1)
+    search = _Search(grey, _WORTH_A_LOOK - hint)
+    divisions = search.divisions((0, 0, width, height))
+    worth = {
+        count: division.log_odds + hint * (count == named) - _SPLIT_COST * (count > 1)
+        for count, division in divisions.items()
+    }
+    best = divisions[max(worth, key=worth.__getitem__)]
     if len(best.regions) == 1:
         return [WHOLE]
-    boxes = np.round(np.divide(_in_reading_order(list(best.regions)), [width, height] * 2), 4)
+    regions = [_trimmed(region, search.margins[region]) for region in best.regions]
+    boxes = np.round(np.divide(_in_reading_order(regions), [width, height] * 2), 4)
     return [(left, top, right, bottom) for left, top, right, bottom in boxes.tolist()]
 
 
@@ -70,17 +75,17 @@ def version() -> str:
 class _Search:
     grey: np.ndarray
     least_log_odds: float
-    looked_at: int = 0
+    margins: dict[Region, np.ndarray] = field(default_factory=dict)
 
     def divisions(self, region: Region) -> dict[int, _Division]:
         """The likeliest way to divide the region into each number of panels."""
-        self.looked_at += 1
         [[[cuts, margins]]] = _session().run(None, {"profiles": profiles(self.grey, region)[None]})
-        found = {1: _Division(0, (_trimmed(region, margins),))}
-        log_odds = float(np.logaddexp.reduce(cuts, axis=None)) - _CUT_COST
-        if log_odds < self.least_log_odds or self.looked_at > _MAX_REGIONS:
+        self.margins[region] = margins
+        found = {1: _Division(0, (region,))}
+        log_odds = float(np.logaddexp.reduce(cuts, axis=None))
+        if log_odds < self.least_log_odds or len(self.margins) > _MAX_REGIONS:
             return found
-        if not (halves := _halves(region, cuts, margins)):
+        if not (halves := _halves(region, cuts)):
             return found
         first, second = (self.divisions(half).values() for half in halves)
         for one in first:
@@ -94,7 +99,7 @@ class _Search:
         return found
 
 
-def _halves(region: Region, cuts: np.ndarray, margins: np.ndarray) -> list[Region]:
+def _halves(region: Region, cuts: np.ndarray) -> list[Region]:
     axis, at = (int(index) for index in np.unravel_index(cuts.argmax(), cuts.shape))
     start, end = region[axis], region[axis + 2]
     # Where black meets black no one line stands out, so take the middle of the likely ones.

@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+
+from radsift.classifiers.modality import MODALITIES
 from radsift.classifiers.modality.rules import rule_scores
 from radsift.classifiers.panels.layout import Box
 from radsift.classifiers.panels.markers import Marker, find_markers, named
@@ -14,6 +17,7 @@ from radsift.classifiers.panels.markers import Marker, find_markers, named
 # Start and end in the caption's code points. The end is excluded.
 Span = tuple[int, int]
 
+_LEAST_PROBABILITY = 0.05
 _SENTENCE_END = re.compile(r"(?<!\bvs)(?<!\b[Ff]ig)[.;](?= )")
 _OPENS_CLAUSE = re.compile(r"(?:^|[.;:,)\]–—-]|\b(?:and|or|of|showing|shows?|with|for)) ?$")
 _REFERS_BACK = re.compile(r"\b(?:in|as|to|from|than|see|of|with|on) $")
@@ -31,7 +35,19 @@ class Subcaption:
     label: str  # The caption's letter, or else the panel's number.
     spans: tuple[Span, ...]
     text: str
-    about: str  # The words to tell its modality by.
+    context: str  # If its own words name no modality, the nearest that name just one.
+
+    def about(self, by_pixels: np.ndarray) -> str:
+        """The words to tell its modality by, given each modality's probability from its pixels.
+
+        The context may speak of another panel, so it counts only where the pixels allow it. They
+        have no say on nuclear medicine, of which the network has seen too little.
+        """
+        shares = rule_scores(self.context)
+        is_plausible = shares is not None and (
+            by_pixels[shares.argmax()] > _LEAST_PROBABILITY or shares[MODALITIES.index("nuclear")]
+        )
+        return f"{self.context} {self.text}" if is_plausible else self.text
 
 
 def count_lettered(caption: str) -> int:
@@ -52,19 +68,15 @@ def subcaptions(caption: str, boxes: Sequence[Box]) -> list[Subcaption]:
         if spans:
             start, end = _sentence(starts, spans[0][0])
             around = [caption[start : spans[0][1]], caption[start:end], caption[: markers[0].start]]
-        about = _telling(text, [*around, caption])
-        found.append(Subcaption(label, spans, text, about))
+        found.append(Subcaption(label, spans, text, _context(text, [*around, caption])))
     return found
 
 
-def _telling(own: str, surroundings: Sequence[str]) -> str:
-    """A panel's own words, with the nearest ones around them that name one modality alone."""
-    if rule_scores(own) is not None:
-        return own
-    for words in surroundings:
+def _context(own: str, surroundings: Sequence[str]) -> str:
+    for words in surroundings if rule_scores(own) is None else ():
         if (shares := rule_scores(words)) is not None:
-            return f"{words} {own}" if shares.max() == 1 else own
-    return own or surroundings[-1]
+            return words if shares.max() == 1 else ""
+    return ""
 
 
 def _owned_spans(caption: str, markers: list[Marker], starts: list[int]) -> dict[str, list[Span]]:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -53,13 +54,15 @@ def test_letters_go_to_rows_or_to_none_when_the_counts_differ():
     by_rows = subcaptions("(A) CT. (B) MRI.", SQUARE)
     assert [p.label + p.text for p in by_rows] == ["A1CT.", "A2CT.", "B1MRI.", "B2MRI."]
     unmatched = subcaptions("(A) CT. (B) MRI. (C) PET.", SQUARE)
-    assert [(p.label, p.text, p.about) for p in unmatched] == [(n, "", "") for n in "1234"]
+    assert [(p.label, p.text, p.context) for p in unmatched] == [(n, "", "") for n in "1234"]
 
 
-def test_a_panel_whose_words_name_no_modality_borrows_the_nearest():
+def test_a_panel_whose_words_name_no_modality_borrows_the_nearest_if_its_pixels_agree():
     caption = "CT in the arterial (A) and venous (B) phases. Specimen photograph (C)."
-    about = [part.about for part in subcaptions(caption, in_a_row(3))]
-    assert ["CT" in words for words in about] == [True, True, False]
+    parts = subcaptions(caption, in_a_row(3))
+    like_ct, like_mri = np.eye(8)[:2]
+    assert ["CT" in part.about(like_ct) for part in parts] == [True, True, False]
+    assert parts[1].about(like_mri) == "venous phases."
 
 
 PIECES = ["(A)", "(B)", "(a-c)", "A,", "b", "B.", "(left)", "Right:", "CT", "and", "in", ".", "é"]
