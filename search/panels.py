@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from radsift.classifiers.errors import RadsiftError
 from radsift.search.query import Highlight, Query
@@ -32,12 +32,14 @@ def matched_panels(
     caption, chosen = entry.record.caption, list(range(len(panels)))
     spans = [span for found in highlights if found.field == "caption" for span in found.spans]
 
-    def words_in(panel: Panel) -> int:
-        inside = (caption[a:b] for a, b in spans if any(s <= a < e for s, e in panel.spans))
-        return len(set(" ".join(inside).casefold().split()))
+    def words_at(places: Iterable[tuple[int, int]]) -> set[str]:
+        return {word for start, end in places for word in caption[start:end].casefold().split()}
 
+    inside = [[at for at in spans if any(s <= at[0] < e for s, e in p.spans)] for p in panels]
+    # A word that also stands outside every panel's part is said of them all.
+    common = words_at(set(spans).difference(*inside))
     chosen = _best(chosen, [panel.modality in query.modality for panel in panels])
-    chosen = _best(chosen, [words_in(panel) for panel in panels])
+    chosen = _best(chosen, [len(words_at(own) - common) for own in inside])
     if example:
         target = _numbers(example)
         whole, *parts = (-math.dist(_numbers(vector), target) for vector in _vectors(entry))

@@ -85,7 +85,11 @@ def _owned_spans(caption: str, markers: list[Marker], starts: list[int]) -> dict
     all_follow = (
         bool(markers) and markers[0].start > 0 and not caption[markers[-1].end :].strip(". ")
     )
-    follows = [all_follow or _follows_its_words(caption, marker) for marker in markers]
+    follows: list[bool] = []
+    for at, marker in enumerate(markers):
+        # Once letters lead, a new one leads too, though the words before it lack a full stop.
+        is_next = at > 0 and not follows[0] and not set(marker.names) <= set(named(markers[:at]))
+        follows.append(all_follow or _follows_its_words(caption, marker, leads_if_in_doubt=is_next))
     owned: dict[str, list[Span]] = defaultdict(list)
     for at, marker in enumerate(markers):
         later = list(zip(markers[at + 1 :], follows[at + 1 :], strict=True))
@@ -133,7 +137,7 @@ def _without_references(caption: str, markers: list[Marker]) -> list[Marker]:
     ]
 
 
-def _follows_its_words(caption: str, marker: Marker) -> bool:
+def _follows_its_words(caption: str, marker: Marker, *, leads_if_in_doubt: bool) -> bool:
     before = caption[max(marker.start - 10, 0) : marker.start]
     if not marker.is_enclosed or (_OPENS_CLAUSE.search(before) and ")" not in before[-2:]):
         return False
@@ -141,7 +145,7 @@ def _follows_its_words(caption: str, marker: Marker) -> bool:
     if _CLOSES_CLAUSE.match(after) or after[:1] == ".":
         return True
     # In "Findings (A) Axial CT" a full stop is missing. "Axial (A) CT" has no such capital.
-    return not (after[1:2].isupper() and after[2:3].islower())
+    return not (leads_if_in_doubt or (after[1:2].isupper() and after[2:3].islower()))
 
 
 def _sentence(starts: list[int], at: int) -> Span:

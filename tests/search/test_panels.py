@@ -1,14 +1,17 @@
 """Panels and copies, from ingest to results."""
 
+import httpx
 import pytest
+from lxml import html
 from PIL import Image, ImageEnhance, ImageOps
 
 from radsift.classifiers.errors import RadsiftError
 from radsift.classifiers.modality.charts import draw_chart
+from tests.processes import serving
 from tests.samples import by_source_id, encoded, picture, source_ids, write_manifest
 
 CT, MRI = "roco-ROCO_00006.jpg", "roco-ROCO_00016.jpg"
-CAPTION = "A hepatic mass. (A) Coronal CT shows calcification. (B) MRI shows oedema. (C) Bar graph."
+CAPTION = "A hepatic mass. (A) Coronal CT shows calcium. (B) MRI shows hepatic oedema. (C) Graph."
 
 
 @pytest.fixture(scope="module")
@@ -41,9 +44,9 @@ def test_a_figure_is_found_once_by_any_panel_and_that_panel_is_marked(deployed, 
     deployed.ingest(manifest)
     figure = by_source_id(deployed)["three"]
     assert [(p.label, p.modality, p.caption) for p in figure.panels] == [
-        ("A", "ct", "Coronal CT shows calcification."),
-        ("B", "mri", "MRI shows oedema."),
-        ("C", "graphic", "Bar graph."),
+        ("A", "ct", "Coronal CT shows calcium."),
+        ("B", "mri", "MRI shows hepatic oedema."),
+        ("C", "graphic", "Graph."),
     ]
     everything = deployed.search()
     assert (everything.total, everything.facets["modality"]) == (
@@ -97,3 +100,16 @@ def test_copies_fold_and_every_page_size_shows_each_figure_once(deployed, tmp_pa
         assert pages[0].hits + pages[1].hits == whole.hits
     assert len(deployed.search(fold=False).hits) == 7
     assert [len(hit.copies) for hit in deployed.search(year=2020).hits] == [2]
+
+
+def test_the_page_outlines_the_matching_panel_and_lists_them_all(archive, manifest):
+    archive.ingest(manifest)
+    with serving("serve", "--data", archive.folder) as at, httpx.Client(base_url=at) as client:
+        page = html.fromstring(client.get("/?q=oedema").text)
+        [outline], [link] = page.xpath("//svg/rect"), page.xpath("//li[@class='card']/a/@href")
+        assert float(outline.get("x")) == pytest.approx(320 / 300 * 1000, abs=60)
+        assert link.endswith("#panel-2")
+        page = html.fromstring(client.get(link).text)
+        assert page.xpath("//rect/@id") == ["panel-1", "panel-2", "panel-3"]
+        similar = page.xpath("//table[@class='panels']//a[.='Similar']/@href")
+        assert "Most like panel C" in client.get(similar[2]).text

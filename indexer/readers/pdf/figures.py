@@ -49,6 +49,7 @@ class _Reader:
     body_pt: float
     running_heads: set[tuple[str, int]]
     taken: dict[int, list[Rect]] = field(default_factory=lambda: defaultdict(list))
+    sheets: dict[int, Sheet] = field(default_factory=dict)
 
     def sightings(self, page: Page) -> list[_Sighting]:
         found = []
@@ -67,7 +68,8 @@ class _Reader:
         for index in (page.index - 1, page.index + 1):
             if 0 < index < len(self.pages):
                 other = self.pages[index]
-                if rect := self._sheet(other, 0).lone_figure(self.taken[index]):
+                sheet = self.sheets[index] = self.sheets.get(index) or self._sheet(other, 0)
+                if rect := sheet.lone_figure(self.taken[index]):
                     self.taken[index].append(rect)
                     return _Picture(other, 0, rect)
         return None

@@ -37,11 +37,11 @@ def find_marks(picture: Image.Image, text: PageText) -> list[Rect]:
     return [
         mark
         for mark in (_beside_captions(mark, text) for mark in largest)
-        if min(mark.width, mark.height) > _RULE_PT and not is_marginal(mark, picture.size)
+        if min(mark.width, mark.height) > _RULE_PT and not _is_marginal(mark, picture.size)
     ]
 
 
-def is_marginal(rect: Rect, page_size: tuple[float, float]) -> bool:
+def _is_marginal(rect: Rect, page_size: tuple[float, float]) -> bool:
     width, height = page_size
     inner = Rect(*(side * share for share in (_MARGIN, 1 - _MARGIN) for side in (width, height)))
     return inner.gap(rect) >= 0

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from radsift.indexer.readers.pdf.captions import Caption, PageText
-from radsift.indexer.readers.pdf.marks import is_marginal
 from radsift.indexer.readers.pdf.rectangles import Rect, around
 
 # What each side costs, in points of distance. A figure mostly stands above its caption.
@@ -67,7 +66,10 @@ class Sheet:
         return None
 
     def _facing(self, caption: Caption, side: str) -> list[Rect]:
-        """The marks straight out from one side of it, up to any prose. The nearest comes first."""
+        """The marks straight out from one side of it, up to any prose. The nearest comes first.
+
+        Specks come last: the keys of a legend may lie far below their chart.
+        """
         rect, barriers = caption.rect, self._barriers()
         is_upright = side in ("above", "below")
         shared = rect.across if is_upright else rect.down
@@ -81,7 +83,7 @@ class Sheet:
             and not any(b != rect and b.overlaps(_between(side, rect, mark)) for b in barriers)
         ]
         straight = [mark for mark in found if shared(mark) > 0]
-        found = sorted(straight or found, key=rect.gap)
+        found = sorted(straight or found, key=lambda m: (m.area <= _SPECK_AREA, rect.gap(m)))
         return found if found and rect.gap(found[0]) < _FARTHEST_PT else []
 
     def _grown(self, seed: Rect, marks: list[Rect], taken: list[Rect]) -> Rect | None:
@@ -98,11 +100,7 @@ class Sheet:
 
     def _with_words(self, region: Rect, taken: list[Rect]) -> Rect:
         """Axis titles, legends and panel letters stand outside the marks."""
-        words = [
-            word
-            for word in (*self.text.loose, *(m for m in self.marks if m.area <= _SPECK_AREA))
-            if not is_marginal(word, self.size) or region.gap(word) < _BETWEEN_WORDS_PT / 2
-        ]
+        words = [*self.text.loose, *(mark for mark in self.marks if mark.area <= _SPECK_AREA)]
         return _spread(region, words, _BETWEEN_WORDS_PT, [*self._barriers(), *taken])
 
     def _barriers(self) -> list[Rect]:

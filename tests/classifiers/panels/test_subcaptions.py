@@ -25,6 +25,7 @@ SQUARE = [(x, y, x + 0.5, y + 0.5) for y in (0, 0.5) for x in (0, 0.5)]
         ("CT shows a cyst (a). MRI shows a mass (b).", ["CT shows a cyst", "MRI shows a mass"]),
         ("CT of a cyst. (A) MRI of a mass. (B)", ["CT of a cyst.", "MRI of a mass."]),
         ("(A, B) Axial CT. (C) Histology.", ["Axial CT.", "Axial CT.", "Histology."]),
+        ("(A) Axial CT (arrow) (B) MRI scan (C) PET", ["Axial CT (arrow)", "MRI scan", "PET"]),
         ("(a–c) Axial CT.", ["Axial CT."] * 3),
         ("(A) and (B) Axial CT.", ["Axial CT."] * 2),
         ("(A) A cyst. (B) The cyst in (A) later.", ["A cyst.", "The cyst in (A) later."]),

@@ -38,6 +38,10 @@ LAYOUTS = {
          + text(150, 324, "Months", 7) + text(60, 345, ONE, 8)],
         [("Axial CT.", 180, 111)],
     ),
+    "a chart far above the keys of its legend": (
+        [box(80, 100, 180, 100) + box(80, 270, 5, 5, "f") + text(90, 268, "Treated", 7) + text(60, 290, ONE, 8)],
+        [("Axial CT.", 180, 176)],
+    ),
     "a clipped image": (
         ["q " + box(60, 100, 200, 100, "W n") + photo(0, 0, 600, 800) + "Q " + text(60, 208, ONE, 8)],
         [("Axial CT.", 200, 100)],
