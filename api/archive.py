@@ -13,7 +13,8 @@ from radsift.api.vocabularies import Vocabularies
 from radsift.classifiers.errors import InputError, RadsiftError
 from radsift.search.collections import Collections
 from radsift.search.embedded.store import ARCHIVE_FILE, EmbeddedStore
-from radsift.search.engine import Engine, Example
+from radsift.search.engine import Engine
+from radsift.search.examples import Example
 from radsift.search.failures import Failure, list_failures
 from radsift.search.generations import live
 from radsift.search.images import Images, LocalImages, write_whole
@@ -21,7 +22,7 @@ from radsift.search.labels import Correction
 from radsift.search.query import Query, Results, Suggestion, explain
 from radsift.search.record import Record
 from radsift.search.settings import Settings, read_settings
-from radsift.search.store import Store
+from radsift.search.store import SNAPSHOT_AFTER_CHANGES, Store
 
 # The indexer loads NumPy, Pillow and ONNX Runtime, and the cluster loads two clients. A search by
 # words in an embedded archive needs none of them, so each method imports its own.
@@ -76,7 +77,9 @@ class Archive:
         from radsift.indexer.pool import Pool
 
         pool, walk = Pool(self.images, processes), self._walk(source, anatomy)
-        return ingest(self.store, self.models, pool, walk, list(map(Path, paths)), progress)
+        tally = ingest(self.store, self.models, pool, walk, list(map(Path, paths)), progress)
+        self._warm(tally.added + tally.updated)
+        return tally
 
     def submit(
         self,
@@ -174,7 +177,9 @@ class Archive:
         from radsift.indexer.reindex import reindex, roll_back
 
         pool = Pool(self.images, processes, _REINDEX_NICENESS)
-        return (roll_back if rollback else reindex)(self.store, self.models, pool, progress)
+        done = (roll_back if rollback else reindex)(self.store, self.models, pool, progress)
+        self._warm(done.seen if done else 0)
+        return done
 
     def migrate(self, progress: Callable[[int, int], None] = _ignore) -> tuple[int, list[Failure]]:
         """Copy the data folder's embedded archive into the cluster that the settings name."""
@@ -248,6 +253,11 @@ class Archive:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _warm(self, changes: int) -> None:
+        """After many changes, save the vector index now, so that the next server starts quickly."""
+        if changes >= SNAPSHOT_AFTER_CHANGES and live(self.store).cache_folder():
+            Engine(self.store).catch_up()
 
     def _open_store(self) -> Store:
         if not self.settings.search_url:

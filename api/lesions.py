@@ -21,7 +21,7 @@ from radsift.indexer.readers.clinical.aim_export import aim_files
 from radsift.indexer.readers.clinical.uploads import read_upload
 from radsift.indexer.readers.clinical.wording import Wording
 from radsift.indexer.terms import Reader, lesion_of, reader_for
-from radsift.search.engine import Example
+from radsift.search.examples import Example
 from radsift.search.failures import Failure
 from radsift.search.generations import live
 from radsift.search.images import content_hash

@@ -40,7 +40,7 @@ def page_of(generation: Generation, query: Query, best: Callable[[int], Matches]
     while True:
         matches = best(count)
         prints |= generation.fingerprints([id_ for id_, _ in matches.ranked if id_ not in prints])
-        leaders = _folded(matches.ranked, prints)
+        leaders = _folded(matches.ranked, prints, end)
         # Only then are the last hit's copies all known, and whether another hit follows.
         is_settled = len(leaders) > end and list(leaders)[end - 1] + REACH < count
         if is_settled or count >= min(matches.total, MAX_DEPTH):
@@ -48,8 +48,13 @@ def page_of(generation: Generation, query: Query, best: Callable[[int], Matches]
         count = min(max(2 * count, count * (end + 1) // max(len(leaders), 1) + REACH), MAX_DEPTH)
 
 
-def _folded(ranked: list[tuple[str, float | None]], prints: dict[str, bytes]) -> dict[int, Shown]:
-    """By their places in the ranking."""
+def _folded(
+    ranked: list[tuple[str, float | None]], prints: dict[str, bytes], most: int
+) -> dict[int, Shown]:
+    """By their places in the ranking. Those after the first `most` only show that there are more.
+
+    A picture goes under the first that it copies, so later ones need not be compared with.
+    """
     leaders: dict[int, Shown] = {}
     originals = Originals()
     for place, (id_, score) in enumerate(ranked):
@@ -57,6 +62,8 @@ def _folded(ranked: list[tuple[str, float | None]], prints: dict[str, bytes]) ->
         leader = originals.original_of(place, prints.get(id_, b""))
         if leader == place:
             leaders[place] = Shown(id_, score)
+            if len(leaders) > most:
+                originals.forget(place)
         else:
             leaders[leader].copies.append(id_)
     return leaders

@@ -11,14 +11,13 @@ from radsift.search.concepts.planning import plan
 from radsift.search.concepts.reading import Clause
 from radsift.search.concepts.understanding import explain_clauses, understand
 from radsift.search.copies import page_of
-from radsift.search.examples import Example as Example
-from radsift.search.examples import alike, commonest_for_figures
+from radsift.search.examples import Example, alike, commonest_for_figures
 from radsift.search.expressions import NOTHING, Words
 from radsift.search.generations import live, read_state
 from radsift.search.highlights import Highlighter
 from radsift.search.lesions import is_lesion_embedding
 from radsift.search.panels import example_vector, matched_panels
-from radsift.search.query import FACETS, Highlight, Hit, Query, Results, Suggestion
+from radsift.search.query import Highlight, Hit, Query, Results, Suggestion
 from radsift.search.record import Record
 from radsift.search.store import (
     MAX_FACET_VALUES,
@@ -33,7 +32,7 @@ from radsift.search.store import (
 from radsift.search.suggestions import completions, respelt
 
 if TYPE_CHECKING:
-    from radsift.search.vectors import VectorIndex
+    from radsift.search.vectors.index import VectorIndex
 
 
 class UnknownRecordError(RadsiftError):
@@ -43,6 +42,8 @@ class UnknownRecordError(RadsiftError):
 
 # Is told the commonest version among the figures' vectors, if there are any.
 Embedder = Callable[[str | None], Example]
+
+_BLANK_HIT = Hit.model_construct(**dict.fromkeys(Hit.model_fields))
 
 
 class Engine:
@@ -71,7 +72,7 @@ class Engine:
 
         def best(count: int) -> Matches:
             if not example:
-                return generation.match(criteria, 0, count, FACETS)
+                return generation.match(criteria, 0, count, query.facet)
             index = self._vectors(number)
             return alike(self._store, generation, index, query, criteria, example, count)
 
@@ -79,8 +80,8 @@ class Engine:
         entries, matches = generation.entries([shown.id for shown in page.shown]), page.matches
         vector = example.vectors if example else None
         hits = [
-            Hit.model_construct(
-                **vars(record),
+            _hit(
+                record,
                 score=shown.score,
                 highlights=(marks := highlighter(record)),
                 shares=matches.shares.get(shown.id, {}),
@@ -94,7 +95,7 @@ class Engine:
             total=matches.total,
             hits=tuple(hits),
             has_more=page.has_more,
-            facets={name: _commonest(matches.facets[name]) for name in FACETS},
+            facets={name: _commonest(matches.facets[name]) for name in query.facet},
             understood=explain_clauses(query.q, clauses),
             did_you_mean=None if matches.total else self._respelt(generation, query, criteria),
         )
@@ -118,7 +119,7 @@ class Engine:
 
     def _vectors(self, number: int) -> "VectorIndex":
         # Importing FAISS would add a tenth of a second to every search by words.
-        from radsift.search.vectors import VectorIndex
+        from radsift.search.vectors.index import VectorIndex
 
         with self._lock:
             if not self._following or self._following[0] != number:
@@ -151,6 +152,11 @@ def find_entry(generation: Generation, id_: str) -> Entry:
         if entry.record:
             return entry
     raise UnknownRecordError(id_)
+
+
+def _hit(record: Record, **found: object) -> Hit:
+    """`model_construct` would go through every field, which takes ten times as long."""
+    return _BLANK_HIT.model_copy(update=vars(record) | found)
 
 
 def _criteria(generation: Generation, query: Query, clauses: list[Clause]) -> Criteria:

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from radsift.classifiers.errors import RadsiftError
 from radsift.search import fusion
+from radsift.search.expressions import Words
 from radsift.search.lesions import is_lesion_embedding, rank_lesions
 from radsift.search.likeness import nearest_passing
-from radsift.search.query import FACETS, Query
+from radsift.search.query import Query
 from radsift.search.store import Criteria, Generation, Matches, Store
 
 if TYPE_CHECKING:
-    from radsift.search.vectors import VectorIndex
+    from radsift.search.vectors.index import VectorIndex
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def alike(
     count: int,
 ) -> Matches:
     """The first `count` of the records that meet the criteria and have a vector of this model."""
-    from radsift.search.vectors import as_vector
+    from radsift.search.vectors.space import as_vector
 
     embedding, is_lesion = example.embedding, is_lesion_embedding(example.embedding)
     if not (is_lesion or index.size(embedding)) and commonest_for_figures(index.versions()):
@@ -46,7 +47,11 @@ def alike(
             "run `radsift reindex`."
         )
     criteria = criteria.also(embedding=[embedding])
-    counted = generation.match(criteria, 0, 0, FACETS)
+    if is_lesion or query.facet or criteria.words != Words():
+        counted = generation.match(criteria, 0, 0, query.facet)
+    else:
+        # Lesions are always counted by the store, which knows who may see them.
+        counted = Matches(index.count(embedding, criteria), [], {})
     if not min(count, passing := counted.total):
         return counted
     has_words = bool(criteria.words.hints)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
+from radsift.search.concepts.compounds import as_indexed
 from radsift.search.stems import Phrase
 
 
@@ -17,11 +18,15 @@ class Phrases:
 
     @cached_property
     def lone(self) -> list[str]:
-        return [phrase[0] for phrase in self.phrases if len(phrase) == 1]
+        return [phrase[0] for phrase in self._indexed if len(phrase) == 1]
 
     @cached_property
     def long(self) -> list[Phrase]:
-        return [phrase for phrase in self.phrases if len(phrase) > 1]
+        return [phrase for phrase in self._indexed if len(phrase) > 1]
+
+    @cached_property
+    def _indexed(self) -> tuple[Phrase, ...]:
+        return self.phrases if self.slop else tuple(map(as_indexed, self.phrases))
 
     @cached_property
     def members(self) -> frozenset[Phrase]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from radsift.classifiers.similarity.measure import Weights
-    from radsift.search.vectors import VectorIndex
+    from radsift.search.vectors.index import VectorIndex
 
 _CANDIDATES = 600
 _LOOKALIKES = 60
@@ -62,7 +62,7 @@ def rank_lesions(
 
     from radsift.classifiers.similarity import measure
     from radsift.classifiers.similarity.vector import Layout
-    from radsift.search.vectors import as_vector
+    from radsift.search.vectors.space import as_vector
 
     # Any lesion with this embedding tells what all of them are.
     found = generation.entries(matching_ids(generation, criteria, 1)).values()

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, chain
 from typing import Literal
 
@@ -15,12 +16,13 @@ from radsift.search.concepts.abbreviations import (
     is_listed,
     long_form_in,
 )
+from radsift.search.concepts.compounds import LEXICON_VERSION, compounds_in
 from radsift.search.record import Record
 from radsift.search.stems import WORD, Phrase, stem, stems
 
 # Raise the first number when this module, `stems` or the abbreviations change: an embedded index
 # of another version is rebuilt.
-ANALYSIS_VERSION = f"2.{NEGATION_VERSION}"
+ANALYSIS_VERSION = f"2.{NEGATION_VERSION}.{LEXICON_VERSION}"
 
 WRITTEN = "written"  # Every word of every text.
 STATED = "stated"  # Those that are not negated, and what abbreviations among them stand for.
@@ -157,7 +159,13 @@ def _joined(chosen: list[Passage], states: Collection[State], *, expanded: bool 
     for passage in chosen:
         phrases.append(passage.shown(states))
         phrases += dict.fromkeys(extra for _, extra in passage.extras(states, expanded=expanded))
-    return f" {_GAP} ".join(map(" ".join, phrases))
+    return f" {_GAP} ".join(map(_written_out, phrases))
+
+
+@lru_cache(maxsize=64)
+def _written_out(stems: Phrase) -> str:
+    """Three fields mostly hold the same words of one record."""
+    return " ".join((*stems, *compounds_in(stems)))
 
 
 def _spellings(chosen: list[Passage]) -> set[str]:

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, Protocol, Self
+from typing import Annotated, Any, Literal, Protocol, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from radsift.search.record import Frozen, Kind, Licence, Modality, Name, Record, Sex, Term
 
+FacetName = Literal[
+    "modality", "term", "anatomy", "pathology", "journal", "year", "licence", "sex", "kind",
+    "reusable", "retracted", "image_missing",
+]  # fmt: skip
+FACETS: tuple[FacetName, ...] = get_args(FacetName)
 FLAGS = ("reusable", "retracted", "image_missing")
-FACETS = (
-    "modality", "term", "anatomy", "pathology", "journal", "year", "licence", "sex", "kind", *FLAGS,
-)  # fmt: skip
 MAX_QUERY_CHARACTERS = 1_000
 MAX_LIMIT = 1_000
 MAX_DEPTH = 10_000
@@ -24,6 +26,10 @@ _NUMBER = r"\s*(\d+(?:\.\d+)?)?\s*"
 
 def _several(value: object) -> object:
     return [value] if isinstance(value, str | int) else value
+
+
+def _facets(value: object) -> object:
+    return () if value in ("none", ["none"], ("none",)) else value
 
 
 Several = BeforeValidator(_several), Field(max_length=_MAX_VALUES)
@@ -65,6 +71,9 @@ class Query(Frozen):
     less: Marked = Field(default=(), description="With a lesion: ids of others to be unlike")
     panel: Name | None = Field(default=None, description="With `like`: only this panel of it")
     fold: bool = Field(default=True, description="Show near-duplicate pictures as one hit")
+    facet: Annotated[tuple[FacetName, ...], BeforeValidator(_facets), *Several] = Field(
+        default=FACETS, description="The facets to count, or `none`. By default, all"
+    )
     limit: int = Field(default=24, ge=0, le=MAX_LIMIT)
     offset: int = Field(default=0, ge=0)
 
@@ -77,7 +86,7 @@ class Query(Frozen):
 
     def filters(self) -> dict[str, list[str]]:
         """The chosen values of each facet, spelled as in `Results.facets`."""
-        chosen = {name: getattr(self, name) for name in FACETS}
+        chosen: dict[str, Any] = {name: getattr(self, name) for name in FACETS}
         chosen |= {n: () if chosen[n] is None else (str(chosen[n]).lower(),) for n in FLAGS}
         return {name: list(map(str, values)) for name, values in chosen.items() if values}
 

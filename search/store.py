@@ -1,8 +1,10 @@
 """What both stores promise: the embedded one, and the one on a search server."""
 
+import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from pydantic import ConfigDict
@@ -24,6 +26,8 @@ KEYWORDS = (
     "models",
 )
 MAX_FACET_VALUES = 1_000
+# Loading this many changed vectors takes long enough to be worth a snapshot.
+SNAPSHOT_AFTER_CHANGES = 10_000
 
 
 class Entry(Frozen):
@@ -52,6 +56,7 @@ class Change:
     id: str
     embedding: str | None
     vectors: bytes
+    facets: str  # As `packed_facets` gives them.
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,9 @@ class Generation(Protocol):
 
     def spellings(self, prefix: str, criteria: Criteria, limit: int) -> dict[str, int]:
         """The commonest that start so, each with how many of the matching records have it."""
+
+    def cache_folder(self) -> Path | None:
+        """A local folder that is emptied whenever what was saved there could be wrong."""
 
     def changes(self, cursor: Any) -> tuple[list[Change], Any]:
         """The next batch after `cursor`, and the next cursor. Start at None; stop when empty."""
@@ -180,6 +188,18 @@ def keywords(record: Record) -> dict[str, list[str]]:
     if record.origins.get("anatomy") == "caption":
         found["anatomy"] = list(record.stated.anatomy)
     return found | {"term": list(record.terms), "pathology": list(record.pathology)}
+
+
+def packed_facets(record: Record | None) -> str:
+    """JSON of its age and then its facet values, by which the vector index filters."""
+    if not (record and embedding_version(record)):
+        return ""
+    found = keywords(record)
+    return json.dumps([record.age, *(facet_value(n, v) for n in FACETS for v in found.get(n, ()))])
+
+
+def facet_value(name: str, value: str) -> str:
+    return f"{name}={value}"
 
 
 def browse_order(record: Record) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from radsift.indexer.items import record_id
-from radsift.search.engine import Example
+from radsift.search.examples import Example
 from radsift.search.record import Record
 from radsift.search.store import Entry
 

@@ -92,7 +92,7 @@ def facets(query: Query, results: Results) -> list[Facet]:
     shown = []
     for name, title in _FACET_TITLES.items():
         chosen = query.filters().get(name, [])
-        counts = dict.fromkeys(chosen, 0) | results.facets[name]
+        counts = dict.fromkeys(chosen, 0) | results.facets.get(name, {})
         if not chosen and len(counts) < (
             2 if name in ("kind", "retracted", "image_missing") else 1
         ):
@@ -108,7 +108,8 @@ def facets(query: Query, results: Results) -> list[Facet]:
 
 
 def noun(query: Query, results: Results) -> str:
-    kinds = set(results.facets["kind"]).intersection(query.kind or results.facets["kind"])
+    counted = results.facets.get("kind", {})
+    kinds = set(counted).intersection(query.kind or counted)
     return "figure" if kinds <= {"figure"} else "result"
 
 

@@ -15,11 +15,12 @@ from radsift.search.store import (
     Matches,
     browse_order,
     keywords,
+    packed_facets,
 )
 
 # Text arrives as stems, so the server needs no analysis module.
 MAPPINGS = {
-    "_source": {"includes": ["entry", "embedding", "vectors", "fingerprint"]},
+    "_source": {"includes": ["entry", "embedding", "vectors", "facets", "fingerprint"]},
     "properties": {
         **{name: {"type": "text", "analyzer": "whitespace"} for name in TEXT_FIELDS},
         **{name: {"type": "keyword"} for name in (*KEYWORDS, SPELLINGS)},
@@ -39,7 +40,7 @@ def document(entry: Entry) -> Json:
     stored = {"id": entry.id, "entry": entry.model_dump_json()}
     if not (record := entry.record):
         return stored
-    searchable = {"order": browse_order(record), "age": record.age}
+    searchable = {"order": browse_order(record), "age": record.age, "facets": packed_facets(record)}
     binary = {"vectors": entry.vectors, "fingerprint": entry.fingerprint}
     encoded = {name: base64.b64encode(value).decode() for name, value in binary.items()}
     return stored | encoded | searchable | indexed_text(record) | keywords(record)

@@ -18,7 +18,7 @@ _BULK_BYTES = 8 << 20
 _PATIENCE_SECONDS = 5
 _CONFLICT, _BAD_REQUEST, _NOT_FOUND = 409, 400, 404
 _EVERYTHING: Json = {"match_all": {}}
-_VECTOR_FIELDS = ["embedding", "vectors"]
+_VECTOR_FIELDS = ["embedding", "vectors", "facets"]
 _NOTES_MAPPINGS = {"properties": {"shelf": {"type": "keyword"}, "key": {"type": "keyword"}}}
 
 
@@ -71,6 +71,9 @@ class ClusterGeneration:
     def spellings(self, prefix: str, criteria: Criteria, limit: int) -> dict[str, int]:
         body = queries.spellings_body(prefix, criteria, limit)
         return queries.counts(self.client.search(self.index, body)["aggregations"])
+
+    def cache_folder(self) -> None:
+        """A server's disk cannot tell whether the cluster was restored since it last looked."""
 
     def changes(self, cursor: _Cursor | None) -> tuple[list[Change], _Cursor]:
         if cursor is None:
@@ -207,4 +210,5 @@ def _entry(found: Json) -> Entry:
 def _change(found: Json) -> Change:
     source = found.get("_source", {})
     embedding = next(iter(source.get("embedding", ())), None)
-    return Change(found["_id"], embedding, base64.b64decode(source.get("vectors", "")))
+    vectors = base64.b64decode(source.get("vectors", ""))
+    return Change(found["_id"], embedding, vectors, source.get("facets", ""))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
+from radsift.search.concepts.compounds import as_indexed
 from radsift.search.concepts.meanings import SLOP, Meaning
 from radsift.search.concepts.reading import Clause
 from radsift.search.expressions import (
@@ -66,7 +67,7 @@ def _words(clauses: Sequence[Clause], *, needs_denial: bool) -> Words:
     return Words(
         both(*required, without=(_found(clause) for clause in clauses if clause.is_excluded)),
         tuple(map(_ladder, wanted)),
-        tuple(dict.fromkeys(hints)),
+        tuple(dict.fromkeys((field, as_indexed(phrase), w) for field, phrase, w in hints)),
     )
 
 

@@ -1,5 +1,7 @@
 """tantivy's schema, and criteria as its queries."""
 
+from collections.abc import Sequence
+
 import tantivy
 from tantivy import Occur, Query
 
@@ -12,8 +14,8 @@ from radsift.search.store import KEYWORDS, Criteria
 # Fast fields hold numbers, so an id of 96 bits is read back from two, without the document.
 ID_HALVES = ("id_high", "id_low")
 
-# A set of words is read whole, which beyond this many is quicker than stepping through each.
-_WORDS_AS_CLAUSES = 8
+# A set query takes 0.15 ms to build and reads its words whole, which pays only beyond this many.
+_WORDS_AS_CLAUSES = 300
 
 
 def _schema() -> tantivy.Schema:
@@ -37,9 +39,7 @@ def selecting(criteria: Criteria, ignoring: str = "") -> Query:
     """The records that match, all with a score of zero."""
     wanted = [_clause(criteria.words.match)]
     wanted += [
-        Query.term_set_query(SCHEMA, name, values)
-        for name, values in criteria.filters.items()
-        if name != ignoring
+        _any(_words(name, values)) for name, values in criteria.filters.items() if name != ignoring
     ]
     if criteria.age:
         youngest, too_old = criteria.age
@@ -75,10 +75,17 @@ def _clause(expression: Expression, field: str = "") -> Query:
             choices = [_clause(part, field) for part in parts]
         case Phrases():
             choices = [_phrase(field, phrase, expression.slop) for phrase in expression.long]
-            if len(expression.lone) > _WORDS_AS_CLAUSES:
-                choices.append(Query.term_set_query(SCHEMA, field, expression.lone))
-            else:
-                choices += [_phrase(field, (word,)) for word in expression.lone]
+            choices += _words(field, expression.lone)
+    return _any(choices)
+
+
+def _words(field: str, words: Sequence[str]) -> list[Query]:
+    if len(words) > _WORDS_AS_CLAUSES:
+        return [Query.term_set_query(SCHEMA, field, words)]
+    return [Query.term_query(SCHEMA, field, word, "basic") for word in words]
+
+
+def _any(choices: list[Query]) -> Query:
     if len(choices) == 1:
         return choices[0]
     return Query.boolean_query([(Occur.Should, choice) for choice in choices])

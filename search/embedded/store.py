@@ -11,7 +11,7 @@ from radsift.classifiers.errors import UnavailableError
 from radsift.search.checksums import sealed
 from radsift.search.embedded.database import Database, require_known_format
 from radsift.search.embedded.text_index import TextIndex
-from radsift.search.store import Change, Criteria, Entry, Matches, embedding_version
+from radsift.search.store import Change, Criteria, Entry, Matches, embedding_version, packed_facets
 
 ARCHIVE_FILE = "archive.sqlite"
 
@@ -26,7 +26,8 @@ CREATE TABLE IF NOT EXISTS notes (
 _ENTRIES = """
 CREATE TABLE IF NOT EXISTS entries (
     position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, version INTEGER NOT NULL,
-    embedding TEXT, fingerprint BLOB NOT NULL, vectors BLOB NOT NULL, body BLOB NOT NULL
+    embedding TEXT, facets TEXT NOT NULL, fingerprint BLOB NOT NULL, vectors BLOB NOT NULL,
+    body BLOB NOT NULL
 )"""
 _LISTED = "(SELECT value FROM json_each(?))"
 
@@ -49,8 +50,8 @@ class EmbeddedGeneration:
 
     def write(self, entries: Sequence[Entry]) -> None:
         self._database.change(
-            "REPLACE INTO entries (id, version, embedding, fingerprint, vectors, body)"
-            " SELECT ?1, ?2, ?3, ?4, ?5, ?6"
+            "REPLACE INTO entries (id, version, embedding, facets, fingerprint, vectors, body)"
+            " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7"
             " WHERE NOT EXISTS (SELECT 1 FROM entries WHERE id = ?1 AND version > ?2)",
             list(map(_row, entries)),
         )
@@ -72,11 +73,18 @@ class EmbeddedGeneration:
     def spellings(self, prefix: str, criteria: Criteria, limit: int) -> dict[str, int]:
         return self._text.spellings(prefix, criteria, limit)
 
+    def cache_folder(self) -> Path:
+        """The text index's own, which is rebuilt if it is ahead of the store."""
+        self.refresh()
+        return self._text.folder
+
     def changes(self, cursor: int | None) -> tuple[list[Change], int | None]:
-        rows = self._after(cursor or 0, "id, embedding, vectors")
+        rows = self._after(cursor or 0, "id, embedding, facets, vectors")
         changes = [
-            Change(id_, embedding, self._database.checked(f"{id_}{embedding}", vectors))
-            for _, id_, embedding, vectors in rows
+            Change(
+                id_, embedding, self._database.checked(f"{id_}{embedding}{facets}", vectors), facets
+            )
+            for _, id_, embedding, facets, vectors in rows
         ]
         return changes, rows[-1][0] if rows else cursor
 
@@ -190,6 +198,7 @@ class EmbeddedStore:
 
 def _row(entry: Entry) -> tuple[object, ...]:
     id_, embedding = entry.id, embedding_version(entry.record)
-    vectors = sealed(f"{id_}{embedding}", entry.vectors)
+    facets = packed_facets(entry.record)
+    vectors = sealed(f"{id_}{embedding}{facets}", entry.vectors)
     body = sealed(id_, entry.model_dump_json().encode())
-    return id_, entry.version, embedding, sealed(id_, entry.fingerprint), vectors, body
+    return id_, entry.version, embedding, facets, sealed(id_, entry.fingerprint), vectors, body

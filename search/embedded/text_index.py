@@ -37,7 +37,7 @@ class TextIndex:
         last_write: Callable[[], int],
         writes_after: Callable[[int], Iterator[tuple[int, Entry]]],
     ) -> None:
-        self._folder = folder / f"text-{ANALYSIS_VERSION}"
+        self.folder = folder / f"text-{ANALYSIS_VERSION}"
         self._file_lock = FileLock(folder / "text.lock")
         self._lock = threading.Lock()
         self._last_write, self._writes_after = last_write, writes_after
@@ -90,10 +90,10 @@ class TextIndex:
         )
 
     def _caught_up(self) -> tuple[int, tantivy.Searcher]:
-        position, last = checked_position(self._folder, self._checked), self._last_write()
+        position, last = checked_position(self.folder, self._checked), self._last_write()
         if position > last:
             raise ValueError("the index is ahead of the store, which must have been restored")
-        index = tantivy.Index.open(str(self._folder))
+        index = tantivy.Index.open(str(self.folder))
         index.config_reader("manual")
         if position < last:
             writer = index.writer(_WRITER_BYTES, 1)
@@ -105,20 +105,20 @@ class TextIndex:
                     writer.add_json(_document(entry.record))
             writer.commit()
             writer.wait_merging_threads()
-            write_position(self._folder, position)
+            write_position(self.folder, position)
             index.reload()
         return position, index.searcher()
 
     def _rebuilt(self) -> tuple[int, tantivy.Searcher]:
-        for outdated in self._folder.parent.glob("text-*"):
+        for outdated in self.folder.parent.glob("text-*"):
             shutil.rmtree(outdated)
-        self._folder.mkdir()
+        self.folder.mkdir()
         try:
-            tantivy.Index(SCHEMA, str(self._folder))
-            write_position(self._folder, 0)
+            tantivy.Index(SCHEMA, str(self.folder))
+            write_position(self.folder, 0)
             return self._caught_up()
         except ValueError as error:
-            raise RadsiftError(f"The index in {self._folder} cannot be built: {error}") from error
+            raise RadsiftError(f"The index in {self.folder} cannot be built: {error}") from error
 
 
 def _is_damage(error: BaseException) -> bool:
