@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 EXTRAS ?= dev
+SCRATCH ?= build/benchmarks
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 
@@ -10,7 +11,7 @@ RUNTIME := $(VENV)/.runtime
 TOOLS := $(VENV)/.extras-$(EXTRAS)
 LINKED := $(VENV)/.linked-$(FILES)
 
-.PHONY: run test lint install services stop-services
+.PHONY: run test lint bench install services stop-services
 
 run: $(LINKED)
 	$(BIN)/radsift demo $(if $(PORT),--port $(PORT))
@@ -23,6 +24,14 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# It takes about two hours, and needs `make services` and 30 GB in SCRATCH.
+bench: install
+	$(BIN)/python -m benchmarks.embedded $(SCRATCH)/figures
+	$(BIN)/python -m benchmarks.steering
+	$(BIN)/python -m benchmarks.lesions $(SCRATCH)
+	$(BIN)/python -m benchmarks.million $(SCRATCH)
+	$(BIN)/python -m benchmarks.cluster $(SCRATCH)/figures
 
 install: $(TOOLS) $(LINKED)
 

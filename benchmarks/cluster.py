@@ -16,7 +16,8 @@ import httpx
 from kafka import KafkaAdminClient
 
 from benchmarks.corpus import DATA, distinct_figures
-from benchmarks.embedded import change_model, latencies, timed_command
+from benchmarks.embedded import change_model
+from benchmarks.timing import latencies, timed_command
 from radsift.api import Archive, open_archive
 from tests.clusters import KAFKA, cluster_settings, configured, url_of
 from tests.faults import stream_through_faults

@@ -3,6 +3,10 @@
 import gzip
 import json
 import os
+import random
+import re
+from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 from PIL import Image
@@ -39,3 +43,35 @@ def distinct_figures(folder: Path, count: int, parts: int = 1) -> list[Path]:
     for part, manifest in enumerate(manifests):
         manifest.write_text("".join(lines[part::parts]))
     return manifests
+
+
+def small_figures(folder: Path, count: int, caption: str | None = None) -> Path:
+    """A manifest of 320 px figures, whose files differ in the bytes after the picture's end."""
+    figures, captions = (
+        rows_of(DATA / "figures" / "figures.jsonl"),
+        rows_of(DATA / "captions.jsonl.gz"),
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = []
+    for number in range(count):
+        original = DATA / "figures" / figures[number * 7 % len(figures)]["image"]
+        if not (file := folder / f"{number}{original.suffix}").exists():
+            file.write_bytes(original.read_bytes() + b"%d" % number)
+        text = caption or captions[number * 7 % len(captions)]["caption"]
+        lines.append(json.dumps({"id": number, "image": file.name, "caption": text}) + "\n")
+    (folder / f"{count}.jsonl").write_text("".join(lines))
+    return folder / f"{count}.jsonl"
+
+
+def clinical_queries() -> list[str]:
+    """The half of queries.txt that was never profiled, and MeSH diseases that captions name."""
+    listed = (DATA / "queries.txt").read_text().lower().splitlines()
+    text = " ".join(row["caption"].lower() for row in rows_of(DATA / "captions.jsonl.gz"))
+    words = re.findall(r"[a-z]+", text)
+    counts = Counter([*words, *map(" ".join, pairwise(words))])
+    table = (DATA / "vocabularies" / "mesh2015-anatomy-diseases.tsv").read_text().splitlines()
+    diseases = {
+        cells[1].lower() for line in table if (cells := line.split("\t"))[2].startswith("C")
+    }
+    named = sorted(name for name in diseases - set(listed) if counts[name] >= 3)
+    return listed[1::2] + random.Random(0).sample(named, 176)

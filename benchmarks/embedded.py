@@ -3,21 +3,18 @@
 python -m benchmarks.embedded SCRATCH_FOLDER [FIGURES]
 """
 
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import httpx
-import psutil
 
 from benchmarks.corpus import DATA, distinct_figures
+from benchmarks.timing import latencies, timed_command
 from radsift.api import Archive, open_archive
 from radsift.classifiers.modality.model import save_model
 from radsift.indexer.models import MODALITY
@@ -32,30 +29,6 @@ with torch.inference_mode():
         start = time.perf_counter(); model(images); times.append(time.perf_counter() - start)
 print(32 / sorted(times[1:])[2])
 """
-
-
-def timed_command(*arguments: object) -> tuple[float, float]:
-    """Seconds from start to exit, and the peak of all its processes' resident megabytes."""
-    start, peak = time.perf_counter(), 0
-    with started(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        parent = psutil.Process(process.pid)
-        while process.poll() is None:
-            with suppress(psutil.Error, subprocess.TimeoutExpired):
-                peak = max(peak, sum(p.memory_info().rss for p in (parent, *parent.children())))
-                process.wait(0.25)
-    assert process.returncode == 0
-    return time.perf_counter() - start, peak / 1e6
-
-
-def latencies(name: str, action: Callable[[object], object], inputs: list) -> None:
-    action(inputs[0])
-    times = []
-    for value in inputs:
-        start = time.perf_counter()
-        action(value)
-        times.append(1000 * (time.perf_counter() - start))
-    slow = statistics.quantiles(times, n=20, method="inclusive")[-1]
-    print(f"{name}: median {statistics.median(times):.1f} ms, p95 {slow:.1f} ms")
 
 
 def change_model(archive: Archive, member: str) -> None:
