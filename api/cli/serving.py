@@ -12,14 +12,27 @@ from radsift.api.cli.output import warn
 DEFAULT_PORT = 8000
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
+Pem = Annotated[
+    Path | None, typer.Option(exists=True, dir_okay=False, metavar="FILE", help="In PEM, for HTTPS.")
+]
 
 
-def serve(*, port: Port = DEFAULT_PORT, data: Data = DEFAULT_DATA) -> None:
-    """Serve the page and the HTTP API, on loopback."""
-    from radsift.api.web.server import serve_archive
+def serve(
+    *,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token or a provider.")
+    ] = "127.0.0.1",
+    port: Port = DEFAULT_PORT,
+    login: Annotated[bool, typer.Option("--login", help="Ask for one on loopback too.")] = False,
+    tls_cert: Pem = None,
+    tls_key: Pem = None,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Serve the page and the HTTP API."""
+    from radsift.api.web.server import Listening, serve_archive
 
     with opened(data, create=True) as archive:
-        serve_archive(archive, port, warn)
+        serve_archive(archive, Listening(port, host, login, tls_cert, tls_key), warn)
 
 
 def demo(
@@ -35,14 +48,15 @@ def demo(
 
     from radsift.api.archive import open_archive
     from radsift.api.demo import write_sample
-    from radsift.api.web.server import serve_archive
+    from radsift.api.web.server import Listening, serve_archive
 
     # Neither RADSIFT_DATA nor a configured cluster: a real archive must not gain made-up figures.
     embedded: dict[str, Any] = {"search_url": (), "kafka": (), "images_url": None}
+    embedded |= {"public_url": None, "oidc_issuer": None, "audit_folder": "audit"}
     with (
         tempfile.TemporaryDirectory(prefix="radsift-demo-") as scratch,
         open_archive(data or Path(scratch, "data"), **embedded) as archive,
     ):
         warn("Preparing the sample...")
         warn(summary(archive.ingest(write_sample(Path(scratch, "sample")), source="demo")))
-        serve_archive(archive, port, warn)
+        serve_archive(archive, Listening(port), warn)

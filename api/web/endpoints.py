@@ -6,6 +6,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel
 
+from radsift.api.access.users import User, current_user, require
 from radsift.api.status import Status
 from radsift.api.web.parameters import Search, TheArchive, Upload
 from radsift.search.labels import Correction
@@ -21,8 +22,12 @@ class Refusal(BaseModel):
 
 REFUSALS: dict[int | str, dict[str, Any]] = {
     400: {"model": Refusal, "description": "The request cannot be answered"},
+    401: {"model": Refusal, "description": "A token is needed, as `Authorization: Bearer TOKEN`"},
+    403: {"model": Refusal, "description": "The user may not do this"},
     404: {"model": Refusal, "description": "No such record or image"},
+    413: {"model": Refusal, "description": "The body is too large"},
     422: {"model": Refusal, "description": "A parameter is not valid"},
+    429: {"model": Refusal, "description": "Too many requests"},
     503: {"model": Refusal, "description": "The store cannot be reached"},
 }
 BINARY = {"schema": {"type": "string", "format": "binary"}}
@@ -99,8 +104,15 @@ def withdraw_correction(archive: TheArchive, record_id: str) -> Response:
 
 @router.get("/status", response_model=Status)
 def status(archive: TheArchive) -> Response:
-    """Counts, lag, failures and model versions."""
+    """Counts, lag, failures and model versions. For administrators."""
+    require("administrator")
     return as_json(archive.status())
+
+
+@router.get("/me")
+async def me() -> User:
+    """Whom the server takes you for, and what you may do."""
+    return current_user()
 
 
 def as_json(model: BaseModel) -> Response:

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
+from radsift.api.access.users import require
 from radsift.api.web.endpoints import BINARY, REFUSALS, as_json
 from radsift.api.web.parameters import Search, TheArchive, Upload
 from radsift.search.readings import Drawing, Frame, Ontology, Reading
@@ -43,6 +44,7 @@ def describe_drawing(archive: TheArchive, query: Search, drawing: Drawn) -> Resp
 @router.post("/lesions", response_model=Record, openapi_extra=_DRAWING)
 def store_drawing(archive: TheArchive, drawing: Drawn) -> Response:
     """Store a drawn lesion, with its surroundings alone, as a new record."""
+    require("annotator")
     return as_json(archive.lesions.store(drawing))
 
 

@@ -7,6 +7,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from radsift.api import excerpts
+from radsift.api.access.users import current_user
 from radsift.api.web import lesion_views, views
 from radsift.search.query import Query
 
@@ -19,7 +20,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals |= {"views": views, "excerpts": excerpts, "query": Query(), "uploaded": False}
-_TEMPLATES.globals["lesion_views"] = lesion_views
+_TEMPLATES.globals |= {"lesion_views": lesion_views, "user": current_user}
 _TEMPLATES.filters["thousands"] = "{:,}".format
 
 
