@@ -7,6 +7,7 @@ import sys
 import typer
 
 from radsift.api.cli import (
+    access,
     collecting,
     ingesting,
     lesions,
@@ -40,6 +41,7 @@ for command in (
     lesions.annotations,
     operating.status,
     ingesting.failures,
+    access.audit,
     operating.correct,
     operating.delete,
     operating.reindex,
@@ -52,6 +54,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(collecting.app, name="collection", no_args_is_help=True)
+app.add_typer(access.app, name="token", no_args_is_help=True)
 app.add_typer(wording.app, name="vocabulary", no_args_is_help=True)
 
 

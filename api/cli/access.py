@@ -44,7 +44,9 @@ def add(
     from radsift.api.access.tokens import add_token
 
     with opened(data, create=True) as archive:
-        secret, made = add_token(archive.store, name, role.value, timedelta(days), clinical=clinical)
+        secret, made = add_token(
+            archive.store, name, role.value, timedelta(days), clinical=clinical
+        )
     print_result(_shown(made) | {"token": secret}, secret, as_json=as_json)
     warn(f"Token {made.id} expires on {made.expires.date()}. It cannot be shown again.")
 

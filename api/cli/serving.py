@@ -13,7 +13,8 @@ DEFAULT_PORT = 8000
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
 Pem = Annotated[
-    Path | None, typer.Option(exists=True, dir_okay=False, metavar="FILE", help="In PEM, for HTTPS.")
+    Path | None,
+    typer.Option(exists=True, dir_okay=False, metavar="FILE", help="In PEM, for HTTPS."),
 ]
 
 

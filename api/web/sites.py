@@ -10,7 +10,9 @@ from starlette.types import Scope
 Headers = dict[bytes, bytes]
 
 _LOCAL_HOST = re.compile(rb"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
-_FROM_A_PROXY = frozenset([b"forwarded", b"via", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip"])
+_FROM_A_PROXY = frozenset(
+    [b"forwarded", b"via", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip"]
+)
 
 
 @dataclass(frozen=True)
