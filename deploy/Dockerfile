@@ -16,4 +16,6 @@ USER radsift
 WORKDIR /data
 ENV RADSIFT_DATA=/data
 ENTRYPOINT ["radsift"]
-CMD ["serve"]
+EXPOSE 8000
+# It starts once `radsift token add` has been run on /data, or a sign-in provider is set.
+CMD ["serve", "--host", "0.0.0.0"]

@@ -1,19 +1,18 @@
-# A cluster on one Linux machine. See docs/deploying.md.
+# A cluster on one machine. See docs/deploying.md.
 #
-# Radsift's server has no login and listens on loopback alone, so its containers share the host's
-# network. Kafka and Elasticsearch are published on loopback only.
+# Kafka and Elasticsearch ask for no login, so only Radsift's containers can reach them. The server
+# refuses to start until a token or a sign-in provider exists.
 name: radsift
 
 x-radsift: &radsift
   build:
     context: ..
     dockerfile: deploy/Dockerfile
-  network_mode: host
   restart: unless-stopped
   stop_grace_period: 30s
-  environment:
-    RADSIFT_KAFKA: 127.0.0.1:9092
-    RADSIFT_SEARCH_URL: http://127.0.0.1:9200
+  environment: &settings
+    RADSIFT_KAFKA: kafka:9092
+    RADSIFT_SEARCH_URL: http://elasticsearch:9200
     RADSIFT_IMAGES_URL: /images
   volumes:
     - data:/data
@@ -28,13 +27,11 @@ services:
   kafka:
     image: apache/kafka:4.1.1
     restart: unless-stopped
-    ports:
-      - 127.0.0.1:9092:9092
     environment:
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
       KAFKA_LISTENERS: PLAINTEXT://:9092,CONTROLLER://127.0.0.1:9093
-      KAFKA_ADVERTISED_LISTENERS: PLAINTEXT://127.0.0.1:9092
+      KAFKA_ADVERTISED_LISTENERS: PLAINTEXT://kafka:9092
       KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
       KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@127.0.0.1:9093
@@ -50,8 +47,6 @@ services:
   elasticsearch:
     image: elasticsearch:9.1.5
     restart: unless-stopped
-    ports:
-      - 127.0.0.1:9200:9200
     environment:
       discovery.type: single-node
       xpack.security.enabled: "false"
@@ -71,7 +66,18 @@ services:
 
   server:
     <<: *radsift
-    command: [serve, --port, "8000"]
+    command: [serve, --host, 0.0.0.0]
+    ports:
+      - 127.0.0.1:8000:8000
+    environment:
+      <<: *settings
+      # These are passed on from the shell, if it has them.
+      RADSIFT_PUBLIC_URL:
+      RADSIFT_OIDC_ISSUER:
+      RADSIFT_OIDC_CLIENT_ID:
+      RADSIFT_OIDC_CLIENT_SECRET:
+      RADSIFT_OIDC_GROUPS:
+      FORWARDED_ALLOW_IPS:
 
 volumes:
   data:

@@ -10,6 +10,7 @@ from typing import Literal
 
 from radsift.api.access.users import Role, User
 from radsift.classifiers.errors import RadsiftError
+from radsift.search.generations import read_state
 from radsift.search.record import Frozen
 from radsift.search.store import Store
 
@@ -99,6 +100,8 @@ def _new_secret() -> str:
 def _keep(
     store: Store, shelf: str, secret: str, user: User, lifetime: timedelta, token: str | None
 ) -> Grant:
+    # A reader could not make a new archive's first generation.
+    read_state(store)
     now = datetime.now(UTC)
     grant = Grant(key=key_of(secret), user=user, made=now, expires=now + lifetime, token=token)
     store.put_notes(shelf, {grant.key: grant.model_dump_json()})

@@ -36,7 +36,8 @@ class ArchiveView(Archive):
         return _StoreView(self._whole.store)
 
     def _open_images(self) -> Images:
-        return _ImagesView(self._whole.images)
+        """An image is found by its hash, which only a record that the user may see can tell."""
+        return self._whole.images
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class _GenerationView:
         found = self._whole.entries(ids)
         hidden = _hidden(found.values())
         return {id_: e for id_, e in found.items() if id_ not in hidden} if hidden else found
+
+    def fingerprints(self, ids: Sequence[str]) -> dict[str, bytes]:
+        """Only figures have them."""
+        return self._whole.fingerprints(ids)
 
     def scan(self, after_id: str = "") -> Iterator[list[Entry]]:
         for batch in self._whole.scan(after_id):
@@ -150,19 +155,6 @@ class _StoreView:
             return False
         among = Criteria(filters={"id": ids, "kind": _CLINICAL_KINDS})
         return not generations.live(self._whole).match(among, 0, 0).total
-
-
-@dataclass(frozen=True)
-class _ImagesView:
-    _whole: Images
-
-    def get(self, sha256: str) -> bytes:
-        """A hash comes from a record, which the user has therefore been allowed."""
-        return self._whole.get(sha256)
-
-    def put(self, files: Sequence[tuple[str, bytes]]) -> None:
-        require("annotator")
-        self._whole.put(files)
 
 
 def _clinical(entries: Iterable[Entry]) -> set[str]:

@@ -1,8 +1,8 @@
 """Bounds on the size and the rate of requests. docs/access.md states them."""
 
 import asyncio
-import time
 from dataclasses import dataclass
+from time import monotonic
 
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope
@@ -34,7 +34,7 @@ class Rate:
         self._full_at: dict[str, float] = {}
 
     def count(self, client: str) -> None:
-        now = time.monotonic()
+        now = monotonic()
         full_at = max(self._full_at.pop(client, now), now)
         is_empty = full_at - now >= BURST_SECONDS
         self._full_at[client] = full_at if is_empty else full_at + 1 / self._per_second

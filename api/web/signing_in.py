@@ -104,15 +104,15 @@ async def return_from_provider(
     from radsift.api.access.provider import Attempt
 
     kept = _ATTEMPT.fullmatch(request.cookies.get(desk.logins.site.cookie(_ATTEMPT_COOKIE), ""))
+    if not code:
+        return desk.page("/", HTTPException(403, "The provider did not sign you in."))
     if not kept or kept[1] != state:
         return desk.page("/", HTTPException(403, "The sign-in expired, or began elsewhere."))
     back = unquote(kept[4])
     try:
-        if not code:
-            raise HTTPException(403, "The provider did not sign you in.")
         user = await desk.provider.finish(Attempt(kept[1], kept[2], kept[3]), code)
         response = await run_in_threadpool(desk.welcome, user, back)
-    except (RadsiftError, HTTPException) as error:
+    except RadsiftError as error:
         response = desk.page(back, error)
     return desk.with_cookie(response, _ATTEMPT_COOKIE, "", 0)
 

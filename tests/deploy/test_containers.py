@@ -16,16 +16,18 @@ SERVICES = yaml.safe_load((ROOT / "deploy" / "compose.yaml").read_text())["servi
 def test_compose_gives_radsift_settings_and_commands_that_it_accepts(tmp_path, monkeypatch):
     for name in ("worker", "server"):
         for variable, value in SERVICES[name]["environment"].items():
-            monkeypatch.setenv(variable, value)
+            monkeypatch.setenv(variable, value or "")
         settings = read_settings(tmp_path, {})
         assert f"images:{settings.images_url}" in SERVICES[name]["volumes"]
-        assert SERVICES["kafka"]["ports"][0].startswith(settings.kafka[0])
+        assert SERVICES["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"].endswith(
+            settings.kafka
+        )
         assert radsift(*SERVICES[name]["command"], "--help").returncode == 0
 
 
-def test_compose_publishes_nothing_beyond_loopback():
+def test_compose_publishes_the_server_alone_and_only_on_loopback():
     ports = [port for service in SERVICES.values() for port in service.get("ports", ())]
-    assert [port.partition(":")[0] for port in ports] == ["127.0.0.1"] * 2
+    assert ports == SERVICES["server"]["ports"] == ["127.0.0.1:8000:8000"]
 
 
 def test_the_image_is_built_from_every_source_folder():
