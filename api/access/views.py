@@ -93,6 +93,14 @@ class _GenerationView:
     def refresh(self) -> None:
         self._whole.refresh()
 
+    def check(self) -> None:
+        _require_all()
+        self._whole.check()
+
+    def purge(self) -> None:
+        _require_all()
+        self._whole.purge()
+
 
 class _StoreView:
     def __init__(self, whole: Store) -> None:
@@ -103,12 +111,11 @@ class _StoreView:
         return _GenerationView(self._whole.generation(number))
 
     def create_generation(self, number: int) -> None:
-        require("administrator")
+        _require_all()
         self._whole.create_generation(number)
 
     def drop_generation(self, number: int) -> None:
-        require("administrator")
-        require_clinical()
+        _require_all()
         self._whole.drop_generation(number)
 
     def notes(self, shelf: str, keys: Sequence[str] | None = None) -> dict[str, str]:
@@ -131,6 +138,14 @@ class _StoreView:
     def remove_notes(self, shelf: str, keys: Sequence[str]) -> None:
         self._check_change(shelf, keys)
         self._whole.remove_notes(shelf, keys)
+
+    def check_notes(self) -> None:
+        _require_all()
+        self._whole.check_notes()
+
+    def purge_notes(self) -> None:
+        _require_all()
+        self._whole.purge_notes()
 
     def close(self) -> None:
         """The whole store is its opener's to close."""
@@ -155,6 +170,11 @@ class _StoreView:
             return False
         among = Criteria(filters={"id": ids, "kind": _CLINICAL_KINDS})
         return not generations.live(self._whole).match(among, 0, 0).total
+
+
+def _require_all() -> None:
+    require("administrator")
+    require_clinical()
 
 
 def _clinical(entries: Iterable[Entry]) -> set[str]:

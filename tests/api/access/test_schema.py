@@ -27,7 +27,9 @@ def test_no_request_causes_a_server_error(hospital, tmp_path):
 def try_operation(client, operation):
     cases = st.one_of(operation.as_strategy(mode) for mode in schemathesis.GenerationMode)
 
-    @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @settings(
+        max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+    )
     @given(cases, st.sampled_from(["p100", "a", None]))
     def attempt(case, record):
         # Made-up ids would stop nearly every request at a 404.

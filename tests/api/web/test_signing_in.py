@@ -1,13 +1,10 @@
 """Signing in and out, against a real provider on loopback."""
 
 import socket
-import warnings
-from operator import attrgetter
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
 import pytest
-from authlib.integrations.flask_oauth2.requests import FlaskOAuth2Request
 
 from radsift.api import open_archive
 from radsift.api.access.provider import user_of
