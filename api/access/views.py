@@ -7,6 +7,7 @@ named here, so a method or a shelf that the store gains later stays closed.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from radsift.api.access.users import VISIT, ForbiddenError, current_user, require, require_clinical
@@ -77,6 +78,9 @@ class _GenerationView:
     def spellings(self, prefix: str, criteria: Criteria, limit: int) -> dict[str, int]:
         among = criteria if current_user().clinical else _narrowed(criteria)
         return self._whole.spellings(prefix, among, limit)
+
+    def cache_folder(self) -> Path | None:
+        return self._whole.cache_folder()
 
     def changes(self, cursor: Any) -> tuple[list[Change], Any]:
         """All users share one index of vectors. What it proposes must pass `match`."""
