@@ -17,7 +17,8 @@ run: $(LINKED)
 	$(BIN)/radsift demo $(if $(PORT),--port $(PORT))
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not restarts"
+	$(BIN)/pytest -m restarts
 
 lint: install
 	$(BIN)/ruff check .

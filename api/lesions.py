@@ -29,7 +29,7 @@ from radsift.search.labels import annotated
 from radsift.search.query import Query, explain
 from radsift.search.readings import Drawing, Frame, Ontology, Reading, diagnoses_of
 from radsift.search.record import Description, Record
-from radsift.search.store import Criteria, Entry, embedding_version
+from radsift.search.store import Criteria, Entry, embedding_of, embedding_version, model_counts
 
 if TYPE_CHECKING:
     from radsift.api.archive import Archive
@@ -150,11 +150,9 @@ class Lesions:
             "modality": [lesion.modality],
             "anatomy": [lesion.anatomy],
         }
-        counts = live(self.archive.store).match(Criteria(filters=kind), 0, 0, ["models"]).facets
-        others = (
-            n for used, n in counts["models"].items() if used and embedding_version(lesion) != used
-        )
-        return sum(others)
+        counts = model_counts(live(self.archive.store), Criteria(filters=kind))
+        comparable = None, embedding_version(lesion)
+        return sum(count for used, count in counts if embedding_of(used) not in comparable)
 
 
 def _succeeded(outcome: Entry | Failure | None) -> Entry:

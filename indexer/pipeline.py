@@ -17,6 +17,7 @@ from radsift.indexer.models import NO_MODEL, Toolkit
 from radsift.indexer.pictures import read_image_file
 from radsift.search.failures import Failure
 from radsift.search.images import Images, ImageWriter, content_hash
+from radsift.search.passages import ANALYSIS_VERSION
 from radsift.search.record import Description, Record, StoredImage
 from radsift.search.store import Entry
 
@@ -76,7 +77,7 @@ def process(
 
 
 def current_versions(toolkit: Toolkit) -> dict[str, str]:
-    return figures.versions(toolkit) | clinical.versions(toolkit)
+    return figures.versions(toolkit) | clinical.versions(toolkit) | {"words": ANALYSIS_VERSION}
 
 
 def is_current(used: Mapping[str, str], versions: Mapping[str, str]) -> bool:

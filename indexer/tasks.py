@@ -7,6 +7,7 @@ from radsift.indexer.items import Item
 from radsift.search.failures import Failure
 from radsift.search.labels import relabelled
 from radsift.search.licences import is_reusable
+from radsift.search.passages import ANALYSIS_VERSION
 from radsift.search.record import Record, StoredImage
 from radsift.search.store import Entry
 
@@ -30,7 +31,9 @@ class Task:
             "image": self.image,
             "image_missing": self.image is None,
         }
-        record = Record.model_validate(item.description.described() | fields | computed)
+        # A search server indexes a record's words once, so new rules must outdate the record.
+        versions = {"models": computed["models"] | {"words": ANALYSIS_VERSION}}
+        record = Record.model_validate(item.description.described() | fields | computed | versions)
         entry = Entry(
             id=item.id,
             version=self.known.version if self.known else 0,

@@ -21,7 +21,7 @@ from radsift.search.record import Record
 from radsift.search.stems import WORD, Phrase, stem, stems
 
 # Raise the first number when this module, `stems` or the abbreviations change: an embedded index
-# of another version is rebuilt.
+# of another version is rebuilt, and a cluster's records show as outdated until a reindex.
 ANALYSIS_VERSION = f"2.{NEGATION_VERSION}.{LEXICON_VERSION}"
 
 WRITTEN = "written"  # Every word of every text.

@@ -165,14 +165,24 @@ def version_now() -> int:
 
 
 def embedding_version(record: Record | None) -> str | None:
+    return embedding_of(record.models) if record else None
+
+
+def embedding_of(versions: Mapping[str, str]) -> str | None:
     """Lesions are compared only within one modality and anatomy, which their term model names."""
-    if record and "lesion" in record.models:
-        return models_keyword({k: v for k, v in record.models.items() if k != "pathology"})
-    return record.models.get("embedding") if record else None
+    if "lesion" not in versions:
+        return versions.get("embedding")
+    return models_keyword({k: v for k, v in versions.items() if k.startswith(("lesion", "terms:"))})
 
 
 def models_keyword(versions: Mapping[str, str]) -> str:
     return " ".join(f"{stage}={version}" for stage, version in sorted(versions.items()))
+
+
+def model_counts(generation: Generation, among: Criteria) -> list[tuple[dict[str, str], int]]:
+    """How many records each combination of model versions has made."""
+    counts = generation.match(among, 0, 0, ["models"]).facets["models"]
+    return [(dict(pair.split("=") for pair in used.split()), n) for used, n in counts.items()]
 
 
 def keywords(record: Record) -> dict[str, list[str]]:

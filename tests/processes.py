@@ -8,6 +8,10 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from typer.testing import CliRunner
+
+from radsift.api.cli import app
+
 RADSIFT = str(Path(sys.executable).with_name("radsift"))
 
 
@@ -20,6 +24,13 @@ def radsift_json(*arguments):
     done = radsift(*arguments, "--json")
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
+
+
+def radsift_here(*arguments):
+    """In this process, since a new one would take longer to start than to do the work."""
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, (arguments, done.output)
+    return json.loads(done.stdout) if "--json" in arguments else done.stdout
 
 
 @contextmanager

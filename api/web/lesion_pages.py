@@ -21,7 +21,7 @@ router = APIRouter(include_in_schema=False)
 
 def clinical_page(archive: Archive, record: Record, query: Query) -> HTMLResponse:
     marks = Query(like=record.id, more=query.more, less=query.less, limit=_NEIGHBOURS_SHOWN)
-    similar = archive.search(marks).hits if embedding_version(record) else ()
+    similar = archive.search(marks, facet=()).hits if embedding_version(record) else ()
     reader = archive.lesions.reader(record)
     model = reader.fitting(record) if record.term_scores else None
     return render(
@@ -37,14 +37,14 @@ def clinical_page(archive: Archive, record: Record, query: Query) -> HTMLRespons
 
 @router.get("/draw")
 def draw_page(archive: TheArchive, record: str | None = None) -> HTMLResponse:
-    stored = archive.search(kind="lesion", limit=0).facets["anatomy"]
+    stored = archive.search(kind="lesion", limit=0, facet="anatomy").facets["anatomy"]
     anatomies = dict.fromkeys([*stored, *(vocabulary.anatomy for vocabulary in built_in())])
     return render("draw.html", record=record and archive.record(record), anatomies=anatomies)
 
 
 @router.post("/draw")
 def reading_fragment(archive: TheArchive, query: Search, drawing: Drawn) -> HTMLResponse:
-    marks = query.model_copy(update={"limit": _NEIGHBOURS_SHOWN})
+    marks = query.model_copy(update={"limit": _NEIGHBOURS_SHOWN, "facet": ()})
     reading = archive.lesions.describe(drawing, marks)
     vocabulary = archive.lesions.reader(reading.lesion).vocabulary
     categories = lesion_views.term_rows(reading.lesion, vocabulary)

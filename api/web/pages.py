@@ -36,7 +36,11 @@ def record_page(archive: TheArchive, record_id: str, query: Search) -> HTMLRespo
     if record.kind != "figure":
         return clinical_page(archive, record, query)
     has_vector = embedding_version(record) is not None
-    similar = archive.search(Query(like=record.id, limit=_SIMILAR_SHOWN)) if has_vector else None
+    similar = (
+        archive.search(Query(like=record.id, limit=_SIMILAR_SHOWN, facet=()))
+        if has_vector
+        else None
+    )
     return render(
         "record.html",
         query=query,

@@ -1,28 +1,19 @@
 """Lesions from end to end: terms, training, annotations and likeness, on generated phantoms."""
 
 import io
-import json
 import shutil
 
 import numpy as np
 import pytest
 from PIL import Image
-from typer.testing import CliRunner
 
 from radsift.api import RadsiftError, open_archive
-from radsift.api.cli import app
 from radsift.search.query import Query
 from tests.phantoms import annotated_phantom, write_phantoms
+from tests.processes import radsift_here
 from tests.samples import by_source_id, source_ids
 
 PAPERS_METHODS = ("unsteered", "steered", "steered+histogram")
-
-
-def run(*arguments):
-    """In this process, which has already loaded what training needs."""
-    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return json.loads(done.stdout) if "--json" in arguments else done.stdout
 
 
 def drawing(folder, seed, **fields):
@@ -49,7 +40,9 @@ def test_a_liver_lesion_has_only_measured_terms_until_a_site_trains(archive, tmp
         ["hypodense", "soft-tissue-density", "round"], "measured"
     )
     assert (record.term_scores, "no model for liver" in record.unpredicted) == ({}, True)
-    run("train", "terms", write_phantoms(tmp_path / "old", range(24)), "--data", archive.folder)
+    radsift_here(
+        "train", "terms", write_phantoms(tmp_path / "old", range(24)), "--data", archive.folder
+    )
     assert archive.status().outdated_records == archive.reindex().recomputed == 12
     for name, record in by_source_id(archive).items():
         predicted = {term for term, origin in record.term_origins.items() if origin == "predicted"}
@@ -85,7 +78,7 @@ def test_given_terms_outrank_predictions_in_their_category_alone(site, tmp_path)
 
 def test_evaluate_terms_compares_the_papers_methods_with_the_default(trained_site, tmp_path):
     manifest, data = trained_site / "old" / "lesions.jsonl", ("--data", tmp_path)
-    [report] = run("evaluate", "terms", manifest, "--folds", 2, *data, "--json")["cohorts"]
+    [report] = radsift_here("evaluate", "terms", manifest, "--folds", 2, *data, "--json")["cohorts"]
     assert (report["patients"], report["folds"]) == (24, 2)
     assert all(report["mean_auc"][method] > 0.85 for method in (*PAPERS_METHODS, "default"))
     with Image.open(report["plot"]) as drawn:
@@ -94,7 +87,7 @@ def test_evaluate_terms_compares_the_papers_methods_with_the_default(trained_sit
 
 def test_evaluate_similarity_reports_predicted_and_given_terms_apart(trained_site, tmp_path):
     manifest = trained_site / "old" / "lesions.jsonl"
-    printed = run("evaluate", "similarity", manifest, "--folds", 2, "--data", tmp_path)
+    printed = radsift_here("evaluate", "similarity", manifest, "--folds", 2, "--data", tmp_path)
     scores = {line[:38].strip(): line.split()[-3] for line in printed.splitlines()[3:17]}
     assert float(scores["random"]) < 0.7 < float(scores["default"])
     assert (scores["given terms"], "no fair test" in printed) == ("1.000", True)
@@ -109,7 +102,7 @@ def test_graded_pairs_teach_which_group_matters(site, tmp_path):
     rows = [f"p{a};p{b};{3 if (a - b) % 8 == 0 else 1}" for a in range(16) for b in range(a)]
     pairs.write_text("\n".join(["Graded by size", "A;B;Grade", *rows]))
     before = site.search(like="p100").hits[0].shares
-    [learned] = run(
+    [learned] = radsift_here(
         "train", "similarity", manifest, "--pairs", pairs, "--data", site.folder, "--json"
     )["models"]
     assert max(learned["weights"], key=learned["weights"].get) == "shape"
@@ -185,9 +178,9 @@ def test_annotations_feed_training_and_come_back_from_aim(archive, tmp_path):
     archive.ingest(write_phantoms(tmp_path / "in", range(20)))
     for seed in range(20):
         archive.correct(f"p{seed}", terms={"heterogeneous": bool(seed & 2)})
-    [learned] = run("train", "terms", "--data", archive.folder, "--json")["models"]
+    [learned] = radsift_here("train", "terms", "--data", archive.folder, "--json")["models"]
     assert (learned["lesions"], learned["auc"]) == (20, {"heterogeneous": 1})
-    assert run("annotations", tmp_path / "aim", "--data", archive.folder, "--json") == {
+    assert radsift_here("annotations", tmp_path / "aim", "--data", archive.folder, "--json") == {
         "lesions": 20
     }
     with open_archive(tmp_path / "other") as other:
@@ -202,7 +195,7 @@ def test_a_few_annotations_do_not_replace_a_shipped_model(archive, tmp_path):
     for seed in range(12):
         archive.correct(f"p{seed}", terms={"poorly-defined-margin": bool(seed & 1)})
     with pytest.raises(RadsiftError, match="shipped model for lung ct stays"):
-        run("train", "terms", "--data", archive.folder)
+        radsift_here("train", "terms", "--data", archive.folder)
     assert archive.models.trained() == {}
 
 
@@ -218,7 +211,7 @@ def test_describe_prints_terms_and_neighbours(trained_site):
         "--rescale-intercept",
         -1024,
     )
-    printed = run("describe", *files, *said, "--data", trained_site / "data")
+    printed = radsift_here("describe", *files, *said, "--data", trained_site / "data")
     assert "heterogeneous predicted" in " ".join(printed.split())
     assert "The most alike of 12 lesions" in printed
 
@@ -226,6 +219,8 @@ def test_describe_prints_terms_and_neighbours(trained_site):
 def test_the_shipped_breast_model_is_what_training_on_the_public_set_gives(real_data, archive):
     shipped = {each.anatomy: each.auc for each in archive.lesions.ontologies()}
     manifest = real_data / "breast-lesions" / "lesions.jsonl"
-    [learned] = run("train", "terms", manifest, "--data", archive.folder, "--json")["models"]
+    [learned] = radsift_here("train", "terms", manifest, "--data", archive.folder, "--json")[
+        "models"
+    ]
     assert learned["auc"] == pytest.approx(shipped["breast"], abs=0.005)
     assert np.mean(list(learned["auc"].values())) > 0.83

@@ -22,7 +22,7 @@ def test_status_correct_and_delete(deployed, tmp_path):
     assert (status["records"], status["missing_images"], status["failures"]) == (6, 1, 0)
     assert status["by_modality"] == Counter(record.modality for record in deployed.export())
     assert deployed.record("b").modality == "pet"
-    assert status["model_versions"] == deployed.record("b").models
+    assert status["model_versions"].items() > deployed.record("b").models.items()
     assert status["lag"] == (None if status["deployment"] == "embedded" else 0)
 
 

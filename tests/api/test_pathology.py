@@ -1,23 +1,14 @@
 """From reports to a facet, through the command line, on generated heads."""
 
-import json
 import shutil
 
 import pytest
-from typer.testing import CliRunner
 
 from radsift.api import open_archive
-from radsift.api.cli import app
 from radsift.classifiers.pathology import METHODS, WORDS
 from tests.heads import clot, write_cohort, write_rows, write_slice
+from tests.processes import radsift_here
 from tests.samples import by_source_id
-
-
-def run(*arguments):
-    """In this process, since a new one would take longer to start than to do the work."""
-    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return json.loads(done.stdout) if "--json" in arguments else done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -29,10 +20,10 @@ def cohort(tmp_path_factory):
 def trained(cohort):
     """A data folder that holds one series, read before there was a model. Copy it to change it."""
     folder = cohort.parent / "trained"
-    run("ingest", write_series(cohort.parent, range(3)), "--source", "s", "--data", folder)
+    radsift_here("ingest", write_series(cohort.parent, range(3)), "--source", "s", "--data", folder)
     blind = cohort.read_text().replace("-mask.png", "-absent.png")
     (manifest := cohort.with_name("blind.jsonl")).write_text(blind)
-    return folder, run("train", "pathology", manifest, "--data", folder)
+    return folder, radsift_here("train", "pathology", manifest, "--data", folder)
 
 
 @pytest.fixture
@@ -64,9 +55,9 @@ def test_new_scans_are_found_by_the_word_for_their_haematoma(data, tmp_path):
     rows.append(write_slice(tmp_path, "normal", {}, normal=clot("sinus"), patient="n"))
     rows += [rows[0] | {"id": "lung", "anatomy": "lung"}, rows[0] | {"id": "mr", "modality": "mri"}]
     rows.append(rows[0] | {"id": "windowed", "rescale_intercept": None})
-    run("ingest", write_rows(tmp_path / "new.jsonl", rows), *data)
+    radsift_here("ingest", write_rows(tmp_path / "new.jsonl", rows), *data)
     for word in WORDS:
-        (hit,) = run("search", "--pathology", word, *data, "--json")["hits"]
+        (hit,) = radsift_here("search", "--pathology", word, *data, "--json")["hits"]
         assert (hit["source_id"], hit["origins"]["pathology"]) == (word, "predicted")
 
 
@@ -74,30 +65,34 @@ def test_a_given_outline_is_named_and_no_other_blood(data, tmp_path):
     outlined = {"intraparenchymal": clot("intraparenchymal")}
     other = clot("subdural", 3.1)
     row = write_slice(tmp_path, "given", outlined, normal=other, outlined=True, patient="g")
-    run("ingest", write_rows(tmp_path / "new.jsonl", [row]), *data)
+    radsift_here("ingest", write_rows(tmp_path / "new.jsonl", [row]), *data)
     assert words(data, "given") == [("intraparenchymal", "intraparenchymal")]
 
 
 def test_a_slice_is_outvoted_by_those_that_are_ingested_after_it(data, tmp_path):
-    run("ingest", write_series(tmp_path, [2]), "--source", "s", *data)
+    radsift_here("ingest", write_series(tmp_path, [2]), "--source", "s", *data)
     assert words(data, "s2") == [("epidural", "epidural")]
-    run("ingest", write_series(tmp_path, [1, 0]), "--source", "s", *data)
+    radsift_here("ingest", write_series(tmp_path, [1, 0]), "--source", "s", *data)
     assert words(data, "s2") == [("epidural", "subdural")]
-    again = run("ingest", write_series(tmp_path, range(3)), "--source", "s", *data, "--json")
+    again = radsift_here(
+        "ingest", write_series(tmp_path, range(3)), "--source", "s", *data, "--json"
+    )
     assert again["unchanged"] == 3
-    assert run("search", *data, "--json")["facets"]["pathology"] == {"subdural": 3}
+    assert radsift_here("search", *data, "--json")["facets"]["pathology"] == {"subdural": 3}
 
 
 def test_a_reindex_names_and_votes_on_stored_scans_and_a_rollback_undoes_it(data):
     assert words(data, "s2") == []
-    run("reindex", *data)
+    radsift_here("reindex", *data)
     assert words(data, "s2") == [("epidural", "subdural")]
-    run("reindex", "--rollback", *data)
+    radsift_here("reindex", "--rollback", *data)
     assert words(data, "s2") == []
 
 
 def test_evaluation_measures_each_method_beside_a_supervised_one(cohort, tmp_path):
-    results = run("evaluate", "pathology", cohort, "--folds", 3, "--data", tmp_path, "--json")
+    results = radsift_here(
+        "evaluate", "pathology", cohort, "--folds", 3, "--data", tmp_path, "--json"
+    )
     assert results["found"]["dice"]["pooled"]["value"] > 0.9
     assert (tmp_path / "pathology.png").exists()
     for report in (results["found"], results["outlined"]):

@@ -4,11 +4,14 @@ import signal
 import subprocess
 
 import httpx
+import pytest
 
 from tests.clusters import services
 from tests.faults import stream_through_faults
 from tests.processes import address_of, eventually, serving, started
 from tests.samples import numbered_rows, write_manifest
+
+pytestmark = pytest.mark.restarts
 
 
 def test_nothing_is_lost_or_doubled_when_everything_fails_in_turn(cluster, archive, tmp_path):
