@@ -16,6 +16,7 @@ from radsift.search.store import Store
 
 TOKENS, SESSIONS = "tokens", "sessions"
 MAX_NAME_CHARACTERS = 100
+MAX_SESSIONS = 500  # A class may share one token.
 
 # Lets a scanner for leaked secrets know one.
 _PREFIX = "radsift_"
@@ -58,8 +59,11 @@ def add_token(
 
 
 def add_session(store: Store, user: User, lifetime: timedelta, token: str | None = None) -> str:
-    ended = [grant.key for grant in grants(store, SESSIONS) if not grant.is_live]
-    store.remove_notes(SESSIONS, ended)
+    """A user's oldest sign-ins give way, so that no one can fill the shelf."""
+    sessions = grants(store, SESSIONS)
+    own = [grant for grant in sessions if grant.user.via == user.via]
+    ended = [*own[: 1 - MAX_SESSIONS], *(grant for grant in sessions if not grant.is_live)]
+    store.remove_notes(SESSIONS, [grant.key for grant in ended])
     _keep(store, SESSIONS, secret := _new_secret(), user, lifetime, token)
     return secret
 

@@ -17,6 +17,7 @@ MAX_SILENCE_SECONDS = 60
 BURST_SECONDS = 5
 
 _TAKE_UPLOADS = ("/", "/api/search", "/draw", "/api/frames", "/api/lesions", "/api/lesions/search")
+_ALWAYS_TAKEN_BYTES = 64 << 10
 _MOST_CLIENTS = 10_000
 _SOON = {"retry-after": "1"}
 
@@ -81,7 +82,7 @@ class Body:
         self._all.held_bytes += size
         if self._bytes > self._most_bytes:
             raise _too_large(self._most_bytes)
-        if self._bytes > MAX_BODY_BYTES and self._all.held_bytes > MAX_HELD_BYTES:
+        if self._bytes > _ALWAYS_TAKEN_BYTES and self._all.held_bytes > MAX_HELD_BYTES:
             raise HTTPException(503, "Too many uploads are under way; try again.", _SOON)
         return message
 

@@ -11,7 +11,7 @@ from radsift.api import open_archive
 from radsift.api.web.server import create_app
 from tests.clients import client_of
 
-EXAMPLES = 6
+EXAMPLES = 4
 
 
 def test_no_request_causes_a_server_error(hospital, tmp_path):

@@ -1,9 +1,12 @@
 import json
+from datetime import timedelta
 
 import pytest
 from typer.testing import CliRunner
 
 from radsift.api import RadsiftError, open_archive
+from radsift.api.access import tokens
+from radsift.api.access.users import OWNER
 from radsift.api.cli import app
 from radsift.api.web import logins
 from radsift.api.web.server import Listening, create_app, serve_archive
@@ -29,6 +32,13 @@ def test_a_token_works_on_any_server_until_it_is_revoked(deployed, monkeypatch):
     assert [found for found in (secret, *person.cookies.values()) if found[8:] in kept] == []
     assert token(deployed, "revoke", made["id"]) == {"tokens": 1, "sign_ins": 1}
     assert program.get("/api/me").status_code == person.get("/api/me").status_code == 401
+
+
+def test_a_users_oldest_sign_ins_give_way_to_new_ones(archive, monkeypatch):
+    monkeypatch.setattr(tokens, "MAX_SESSIONS", 2)
+    made = [tokens.add_session(archive.store, OWNER, timedelta(1)) for _ in range(3)]
+    kept = tokens.grants(archive.store, tokens.SESSIONS)
+    assert [grant.key for grant in kept] == list(map(tokens.key_of, made[1:]))
 
 
 def test_a_known_token_costs_no_trip_to_the_store(archive, monkeypatch):

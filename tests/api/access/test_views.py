@@ -108,6 +108,11 @@ def test_every_route_serves_a_user_who_may_use_it(copy, role):
     assert {key for key, status in statuses.items() if status >= 400} == needs_image | closed
 
 
+@pytest.fixture(scope="module")
+def reader_and_twin(hospital, library):
+    return client_for(hospital, "reader"), client_of(create_app(library))
+
+
 @pytest.mark.parametrize(
     "path",
     [
@@ -124,13 +129,15 @@ def test_every_route_serves_a_user_who_may_use_it(copy, role):
         "/api/suggest?q=cy",
         "/api/suggest?q=liv&kind=lesion",
         "/api/records/p100/image",
+        "/api/records/p200",
     ],
 )
-def test_the_archive_answers_as_one_that_has_no_clinical_records(hospital, library, path):
+def test_the_archive_answers_as_one_that_has_no_clinical_records(reader_and_twin, path):
     def answer(client):
         return re.sub(r'"score":[^,]+', "", client.get(path).text)
 
-    assert answer(client_for(hospital, "reader")) == answer(client_of(create_app(library)))
+    reader, twin = reader_and_twin
+    assert answer(reader) == answer(twin)
 
 
 def test_the_status_counts_only_what_its_reader_may_see(hospital):
@@ -138,7 +145,7 @@ def test_the_status_counts_only_what_its_reader_may_see(hospital):
     assert (status["records"], status["by_kind"]) == (6, {"figure": 6})
     assert client_for(hospital, "administrator", clinical=True).get("/api/status").json()[
         "by_kind"
-    ] == {"figure": 6, "lesion": 12}
+    ] == {"figure": 6, "lesion": 12, "scan": 1}
 
 
 def test_an_annotator_changes_open_collections_but_cannot_take_a_hidden_ones_name(copy):
