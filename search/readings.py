@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, model_validator
 from radsift.search.query import Hit, Results
 from radsift.search.record import (
     Frozen,
+    Intercept,
     Modality,
     ModalityName,
     Name,
@@ -39,7 +40,7 @@ class Drawing(Frozen):
     modality: Modality | None = None
     anatomy: Term | None = None
     spacing_mm: Spacing | None = None
-    rescale_intercept: float | None = None
+    rescale_intercept: Intercept | None = None
     diagnosis: Name | None = None
 
     @model_validator(mode="after")

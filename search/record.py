@@ -53,7 +53,9 @@ Term = Annotated[Name, AfterValidator(_slug)]
 Licence = Annotated[Name, AfterValidator(tidy_licence)]
 Year = Annotated[int, Field(ge=1000, le=9999)]
 Age = Annotated[float, Field(ge=0, le=130)]
-Spacing = tuple[PositiveFloat, PositiveFloat]
+_Millimetres = Annotated[float, Field(gt=0, le=1_000)]
+Spacing = tuple[_Millimetres, _Millimetres]
+Intercept = Annotated[float, Field(ge=-1e6, le=1e6)]
 Window = tuple[float, PositiveFloat]
 Id = Annotated[str, Field(pattern="^[0-9a-f]{24}$")]
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
@@ -100,7 +102,9 @@ class Description(Frozen):
     anatomy: Term | None = None
     diagnosis: Name | None = None
     spacing_mm: Spacing | None = Field(default=None, description="Between rows, then columns")
-    rescale_intercept: float | None = Field(default=None, description="Add it to a pixel for HU")
+    rescale_intercept: Intercept | None = Field(
+        default=None, description="Add it to a pixel for HU"
+    )
     series: Id | None = Field(default=None, description="A keyed pseudonym")
     slice: float | None = Field(default=None, description="Neighbours in a series differ by 1")
     window: Window | None = Field(default=None, description="Centre and width, for display")

@@ -7,11 +7,11 @@ from time import monotonic
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope
 
-from radsift.api.web.parameters import MAX_UPLOAD_BYTES
 from radsift.api.web.sites import Headers
 
 MAX_ADDRESS_BYTES = 32 << 10
 MAX_BODY_BYTES = 1 << 20
+MAX_UPLOAD_BYTES = 50 << 20
 MAX_HELD_BYTES = 400 << 20
 MAX_SILENCE_SECONDS = 60
 BURST_SECONDS = 5

@@ -3,13 +3,11 @@
 from typing import Annotated, Any
 
 import fastapi
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, Request
 from pydantic import model_validator
 
 from radsift.api.archive import Archive
 from radsift.search.query import Query
-
-MAX_UPLOAD_BYTES = 50 << 20
 
 
 class SearchParameters(Query):
@@ -30,12 +28,7 @@ async def _archive(request: Request) -> Archive:
 
 
 async def _uploaded(request: Request) -> bytes:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_UPLOAD_BYTES:
-            raise HTTPException(413, f"The image is larger than {MAX_UPLOAD_BYTES >> 20} MiB.")
-    return bytes(body)
+    return await request.body()
 
 
 TheArchive = Annotated[Archive, Depends(_archive)]

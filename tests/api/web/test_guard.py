@@ -80,6 +80,12 @@ def test_a_body_that_declares_too_much_is_refused_unread(address, path, mib):
         assert line.recv(12) == b"HTTP/1.1 413"
 
 
+@pytest.mark.parametrize("absurd", [{"spacing_mm": [1e300, 1e300]}, {"rescale_intercept": 1e30}])
+def test_a_drawing_with_absurd_numbers_is_refused(client, absurd):
+    drawing = {"record": "a", "outline": [[0, 0], [9, 0], [9, 9]]}
+    assert client.post("/api/lesions/search", json=drawing | absurd).status_code == 422
+
+
 def test_a_body_of_undeclared_length_is_cut_off(client):
     assert client.post("/api/collections", content=iter([bytes(1 << 20), b" "])).status_code == 413
 
