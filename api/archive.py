@@ -1,6 +1,6 @@
 """The Python interface. The command line and the server are thin layers over it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 from os import PathLike
@@ -11,13 +11,14 @@ from pydantic import ValidationError
 
 from radsift.api.vocabularies import Vocabularies
 from radsift.classifiers.errors import InputError, RadsiftError
+from radsift.search.caches import cached
 from radsift.search.collections import Collections
 from radsift.search.embedded.store import ARCHIVE_FILE, EmbeddedStore
 from radsift.search.engine import Engine
 from radsift.search.examples import Example
 from radsift.search.failures import Failure, list_failures
 from radsift.search.generations import live
-from radsift.search.images import Images, LocalImages, write_whole
+from radsift.search.images import Images, LocalImages
 from radsift.search.labels import Correction
 from radsift.search.query import Query, Results, Suggestion, explain
 from radsift.search.record import Record
@@ -30,8 +31,11 @@ if TYPE_CHECKING:
     from radsift.api.lectures.export import Exported
     from radsift.api.lesions import Lesions
     from radsift.api.status import Status
+    from radsift.indexer.backups.layout import Backup, Copied
     from radsift.indexer.commit import Tally
+    from radsift.indexer.erasing import Eraser
     from radsift.indexer.ingest import Progress
+    from radsift.indexer.items import Deletion
     from radsift.indexer.models import Models
     from radsift.indexer.pseudonyms import Pseudonyms
     from radsift.indexer.readers.walk import Walk
@@ -98,7 +102,8 @@ class Archive:
     def worker(self) -> "Worker":
         from radsift.indexer.stream.worker import Worker
 
-        return Worker(self.broker(), self.store, self.images, self.models, self.settings.roots)
+        roots = self.settings.roots
+        return Worker(self.broker(), self.store, self.images, self.models, roots, self._eraser())
 
     def replay(self) -> int:
         from radsift.indexer.stream.dead_letters import replay
@@ -151,19 +156,54 @@ class Archive:
             raise RadsiftError(f"Bad correction: {explain(error)}.") from None
         return self.record(correct(self.store, id_, said if modality or terms else None))
 
-    def delete(self, *names: str, source: str | None = None) -> int:
-        """Remove records by id, by article, or by their ids in `source`; and count them."""
-        from radsift.indexer.editing import delete, deletions
+    def delete(
+        self,
+        *names: str,
+        source: str | None = None,
+        patients: str | Sequence[str] = (),
+        later: bool = False,
+    ) -> int:
+        """Erase records by id, by article, by their ids in `source`, or by patient; and count them.
 
-        return delete(self.store, deletions(self.store, names, source))
+        With `later` they only leave searches and exports, and the next delete erases them too.
+        """
+        from radsift.indexer.deleting import delete
 
-    def submit_deletes(self, *names: str, source: str | None = None) -> int:
+        wanted = self._deletions(names, source, patients)
+        count = delete(self.store, wanted) if wanted else 0
+        return count if later else max(count, self._eraser().finish())
+
+    def submit_deletes(
+        self, *names: str, source: str | None = None, patients: str | Sequence[str] = ()
+    ) -> int:
         """Like `delete`, but through Kafka. Counts the messages."""
-        from radsift.indexer.editing import deletions
         from radsift.indexer.stream.submit import send_deletions
 
-        send_deletions(self.broker(), wanted := deletions(self.store, names, source))
+        send_deletions(self.broker(), wanted := self._deletions(names, source, patients))
         return len(wanted)
+
+    def backup(self, path: StrPath, progress: Callable[[int, int], None] = _ignore) -> "Copied":
+        """Copy the archive into the new folder `path`, while it stays in use."""
+        from radsift.api.keeping import back_up
+
+        return back_up(self, Path(path).expanduser().resolve(), progress)
+
+    def restore(
+        self, backup: "StrPath | Backup", progress: Callable[[int, int], None] = _ignore
+    ) -> "Copied":
+        """Fill this archive, which must be empty, from a backup."""
+        from radsift.api.keeping import restore
+        from radsift.indexer.backups.layout import Backup, checked_backup
+
+        return restore(
+            self, backup if isinstance(backup, Backup) else checked_backup(backup), progress
+        )
+
+    def check(self, progress: Callable[[int, int], None] = _ignore) -> tuple[int, list[Failure]]:
+        """Read everything against its checksum. Returns the number of records, and what is lost."""
+        from radsift.api.keeping import check
+
+        return check(self, progress)
 
     def reindex(
         self,
@@ -211,10 +251,8 @@ class Archive:
             return displays.rendition(
                 record, crops.decode_crop(self.images.get(sha256)), longest_px
             )
-        cached = self.folder / "renditions" / str(longest_px) / sha256[:2] / sha256
-        if not cached.exists() or not cached.stat().st_size:
-            write_whole({cached: rendition(self.images.get(sha256), longest_px)})
-        return cached.read_bytes()
+        file = self.folder / "renditions" / str(longest_px) / sha256[:2] / sha256
+        return cached(file, lambda: rendition(self.images.get(sha256), longest_px))
 
     @cached_property
     def lesions(self) -> "Lesions":
@@ -276,6 +314,20 @@ class Archive:
         from radsift.search.cluster.images import RemoteImages
 
         return RemoteImages(url, self.settings.images_options)
+
+    def _deletions(
+        self, names: Sequence[str], source: str | None, patients: str | Sequence[str]
+    ) -> list["Deletion"]:
+        from radsift.indexer.deleting import named, of_patients
+
+        store, patients = self.store, [patients] if isinstance(patients, str) else patients
+        return named(store, names, source) + of_patients(store, self.pseudonyms, patients, source)
+
+    def _eraser(self) -> "Eraser":
+        from radsift.indexer.erasing import Eraser
+
+        broker = self.broker() if self.settings.kafka else None
+        return Eraser(self.store, self.images, self.folder, broker)
 
     def _walk(self, source: str | None, anatomy: str | None) -> "Walk":
         from radsift.indexer.readers.walk import Walk

@@ -26,6 +26,7 @@ class Status(Frozen):
     generation: int
     building_generation: int | None
     previous_generation: int | None
+    waiting_erasures: int = Field(description="Deletes whose records are not yet off the disk")
     lag: int | None = Field(default=None, description="Messages that no worker has finished")
     dead_letters: int | None = Field(default=None, description="Those not yet replayed")
     queue_problem: str | None = None
@@ -33,6 +34,7 @@ class Status(Frozen):
 
 def status_of(archive: "Archive") -> Status:
     # A server imports `Status` as it starts, and these load SciPy.
+    from radsift.indexer import deleting
     from radsift.indexer.pipeline import current_versions
     from radsift.indexer.reindex import count_outdated
 
@@ -55,6 +57,7 @@ def status_of(archive: "Archive") -> Status:
         generation=state.live,
         building_generation=state.building,
         previous_generation=state.previous,
+        waiting_erasures=len(archive.store.notes(deleting.SHELF)),
     )
     return status.model_copy(update=_queue(archive)) if archive.settings.kafka else status
 

@@ -1,8 +1,9 @@
 """Decides what a processed document changes in the store, and writes that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from radsift.indexer.discarding import release_replaced
 from radsift.indexer.items import Deletion, Document
 from radsift.indexer.pathology import before_vote, series_of, settle
 from radsift.indexer.pipeline import inherited_image
@@ -54,6 +55,7 @@ def commit(
     stored |= generation.entries(list(listed - stored.keys()))
     # Unchanged slices count too: an earlier commit may have died between its write and its vote.
     series = series_of(stored.values())
+    rivals = [*stored.values(), *entries_of(works)]
     plan = _Plan(
         stored, tally, may_be_late, skips_unchanged=store.has_atomic_writes and not may_be_late
     )
@@ -63,6 +65,7 @@ def commit(
         else:
             plan.replace(change, [outcome for outcome in outcomes if isinstance(outcome, Entry)])
     failures = [o for _, outcomes in works for o in outcomes if isinstance(o, Failure)]
+    release_replaced(store, rivals, plan.stored)
     while True:
         try:
             write_through(store, list(plan.writes.values()))
@@ -79,6 +82,10 @@ def commit(
         for number in filter(None, (state.building, state.live)):
             settle(store, store.generation(number), series)
     return failures
+
+
+def entries_of(works: Sequence[Work]) -> Iterator[Entry]:
+    return (outcome for _, outcomes in works for outcome in outcomes if isinstance(outcome, Entry))
 
 
 def _ids(change: Document | Deletion) -> list[str]:

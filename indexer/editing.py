@@ -1,47 +1,11 @@
-"""Changes that people make to stored records: deleting them, and correcting them."""
-
-import re
-from collections.abc import Sequence
+"""Corrections that people make to stored records."""
 
 from radsift.classifiers.errors import RadsiftError
-from radsift.indexer.commit import Tally, commit
-from radsift.indexer.items import Deletion, article_id, record_id
-from radsift.search.engine import UnknownRecordError, find_entry
+from radsift.search.engine import find_entry
 from radsift.search.generations import live
 from radsift.search.labels import Correction, keep_correction
-from radsift.search.query import MAX_DEPTH
-from radsift.search.store import Criteria, Store
+from radsift.search.store import Store
 from radsift.search.writing import write_through
-
-_ID = re.compile(r"[0-9a-f]{24}")
-_ARTICLE = re.compile(r"PMC\d+|10\.\d+/\S+|pmid:\d+", re.IGNORECASE)
-
-
-def deletions(store: Store, names: Sequence[str], source: str | None) -> list[Deletion]:
-    """For record ids and articles or, given a `source`, the ids of its rows.
-
-    What is not stored yet is deleted too, because a message for it may still be queued.
-    """
-    if source:
-        return [Deletion(record_id(source, name)) for name in names]
-    keys = []
-    for name in names:
-        rows = live(store).match(Criteria(filters={"article": [name]}), 0, MAX_DEPTH).ranked
-        keys += [id_ for id_, _ in rows]
-        if _ID.fullmatch(name):
-            keys.append(name)
-        elif _ARTICLE.fullmatch(name):
-            keys.append(article_id(name))
-        elif not rows:
-            raise UnknownRecordError(name)
-    return [Deletion(key) for key in keys]
-
-
-def delete(store: Store, wanted: Sequence[Deletion]) -> int:
-    tally = Tally()
-    commit(store, [(deletion, ()) for deletion in wanted], tally, may_be_late=False)
-    live(store).refresh()
-    return tally.removed
 
 
 def correct(store: Store, id_: str, correction: Correction | None) -> str:

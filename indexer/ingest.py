@@ -1,14 +1,16 @@
 """The embedded runner: from files to searchable records, through the process pool."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from radsift.classifiers.errors import RadsiftError
-from radsift.indexer.commit import Tally, Work, commit
-from radsift.indexer.items import Deletion, Document
+from radsift.indexer.commit import Tally, Work, commit, entries_of
+from radsift.indexer.discarding import restock
+from radsift.indexer.items import Deletion, Document, Item
 from radsift.indexer.models import Models
 from radsift.indexer.pipeline import Processed
 from radsift.indexer.pool import BATCH_ITEMS, Job, Pool
@@ -17,6 +19,7 @@ from radsift.indexer.readers.clinical.places import Places, is_hidden
 from radsift.indexer.readers.folders import printable
 from radsift.indexer.readers.pdf.merging import merge_pdfs
 from radsift.indexer.readers.walk import Walk
+from radsift.search.caches import erasure_stamp
 from radsift.search.failures import Failure, forget_failures, list_failures, record_failures
 from radsift.search.generations import live
 from radsift.search.store import Store, version_now
@@ -35,15 +38,20 @@ def ingest(
     started, tally = version_now(), Tally()
     works: list[Work] = []
     failures: list[Failure] = []
+    items_by_stamp = defaultdict[str, list[Item]](list)
 
-    def jobs() -> Iterator[Job[list[Document]]]:
+    def jobs() -> Iterator[Job[tuple[list[Document], str]]]:
         for documents in batches(walk.read(paths), failures):
             items = [item for document in documents for item in document.items]
             known = live(store).entries([item.id for item in items])
-            yield Job(documents, models.toolkit(), items, known)
+            yield Job((documents, erasure_stamp(store)), models.toolkit(), items, known)
 
     def flush() -> None:
-        failures.extend(commit(store, merge_pdfs(works, models), tally, may_be_late=False))
+        merged = merge_pdfs(works, models)
+        failures.extend(commit(store, merged, tally, may_be_late=False))
+        while items_by_stamp:
+            stamp, items = items_by_stamp.popitem()
+            restock(store, pool.images, items, entries_of(merged), stamp)
         live(store).refresh()
         record_failures(store, failures)
         tally.failed += len(failures)
@@ -52,7 +60,8 @@ def ingest(
         failures.clear()
 
     flushed = time.monotonic()
-    for documents, processed in pool.run(jobs()):
+    for (documents, stamp), processed in pool.run(jobs()):
+        items_by_stamp[stamp] += [item for document in documents for item in document.items]
         works += paired(documents, processed)
         if time.monotonic() - flushed > _COMMIT_EVERY_SECONDS:
             flush()

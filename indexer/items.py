@@ -69,10 +69,15 @@ class Document:
 
 @dataclass(frozen=True)
 class Deletion:
-    """Of a record, or of an article with all its figures."""
+    """Of a record, or of an article or a patient with all its records."""
 
     key: str
     version: int = field(default_factory=version_now)
+    owner: tuple[str, str] | None = None  # "article" or "patient", and its records' value of that.
+
+    @classmethod
+    def of_all(cls, kind: str, name: str, version: int | None = None) -> "Deletion":
+        return cls(owner_id(kind, name), version or version_now(), (kind, name))
 
 
 def record_id(source: str, source_id: str) -> str:
@@ -81,7 +86,11 @@ def record_id(source: str, source_id: str) -> str:
 
 def article_id(name: str) -> str:
     """For a DOI, PMCID or PMID. DOIs are the same in any letter case."""
-    return _hashed("article", name.casefold())
+    return owner_id("article", name)
+
+
+def owner_id(kind: str, name: str) -> str:
+    return _hashed(kind, name.casefold())
 
 
 def default_source(place: str) -> str:

@@ -6,7 +6,7 @@ Each has a role: `modality`, `pathology`, or for one modality and anatomy such a
 import json
 import tempfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
@@ -26,7 +26,6 @@ SHIPPED_NAME = "shipped"
 NO_MODEL = "none"
 
 _IN_USE = "models"
-_COMPLETE = "complete"
 
 
 class StoredModel(Frozen):
@@ -54,6 +53,7 @@ class Models:
     store: Store
     images: Images
     cache: Path
+    _checked: set[str] = field(default_factory=set)  # The names whose copies have been verified.
 
     def in_use(self) -> dict[str, str]:
         """The name of the model of each role that has one."""
@@ -120,13 +120,15 @@ class Models:
         if name == SHIPPED_NAME:
             return _shipped()[role]
         folder = self.cache / name
-        if not (folder / _COMPLETE).exists():
+        if name not in self._checked:
             for file, sha256 in self.trained()[name].files.items():
+                copy = folder / Path(file).name
                 try:
-                    write_whole({folder / Path(file).name: self.images.get(sha256)}, durably=True)
+                    if not copy.exists() or content_hash(copy.read_bytes()) != sha256:
+                        write_whole({copy: self.images.get(sha256)}, durably=True)
                 except FileNotFoundError:
-                    raise UnavailableError(f"The image store lacks model {name}.") from None
-            (folder / _COMPLETE).touch()
+                    raise UnavailableError(f"Model {name} is lost; train it again.") from None
+            self._checked.add(name)
         return folder
 
 

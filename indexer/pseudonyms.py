@@ -44,7 +44,8 @@ class Pseudonyms:
     @cached_property
     def _key(self) -> str:
         with FileLock(self._file.with_suffix(".lock")):
-            if not (self._configured or self._file.exists()):
+            # It is empty if the process that was making it died, or found the disk full.
+            if not (self._configured or (self._file.exists() and self._file.stat().st_size)):
                 if stored_key_id(self._store):
                     raise WrongKeyError
                 self._file.touch(0o600)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from radsift.classifiers.errors import RadsiftError
+from radsift.classifiers.errors import RadsiftError, UnavailableError
 from radsift.search.record import Frozen
 from radsift.search.store import Generation, Store
 
@@ -17,21 +17,32 @@ class State(Frozen):
     building: int | None = None
     previous: int | None = None
     last_used: int = 1
+    restoring: str | None = None  # The hash of a backup that is only partly restored.
+
+    @property
+    def kept(self) -> set[int]:
+        return {number for number in (self.live, self.building, self.previous) if number}
 
 
 def read_state(store: Store) -> State:
+    if (state := stored_state(store)).restoring:
+        raise UnavailableError("A restore is unfinished; wait for it, or run it again.")
+    return state
+
+
+def stored_state(store: Store) -> State:
     """A new archive gets its first generation here."""
     if not (note := store.notes(SHELF, [KEY]).get(KEY)):
         store.create_generation(State().live)
         store.swap_note(SHELF, KEY, None, State().model_dump_json())
-        return read_state(store)
+        return stored_state(store)
     try:
         return State.model_validate_json(note)
     except ValidationError:
         raise RadsiftError("The archive was written by a newer Radsift.") from None
 
 
-def change_state(store: Store, old: State, **changes: int | None) -> State:
+def change_state(store: Store, old: State, **changes: int | str | None) -> State:
     """In one step, which every search and writer sees at once."""
     new = old.model_copy(update=changes)
     if not store.swap_note(SHELF, KEY, old.model_dump_json(), new.model_dump_json()):

@@ -1,13 +1,19 @@
 """Commands that look after an archive."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from radsift.api.cli.ingesting import Processes
 from radsift.api.cli.options import DEFAULT_DATA, AsJson, Data, opened
-from radsift.api.cli.output import ProgressLine, counted, exit_for, print_result
+from radsift.api.cli.output import ProgressLine, counted, exit_for, print_result, warn
 from radsift.classifiers.errors import RadsiftError
+
+Patients = Annotated[
+    list[str] | None, typer.Option(metavar="ID", help="A patient's hospital id, or pseudonym.")
+]
 
 
 def status(*, data: Data = DEFAULT_DATA, as_json: AsJson = False) -> None:
@@ -49,27 +55,75 @@ def migrate(*, data: Data = DEFAULT_DATA, as_json: AsJson = False) -> None:
     with opened(data) as archive, ProgressLine("records") as line:
         count, lost = archive.migrate(line.show)
     text = f"The cluster has all {counted(count, 'record')}. The embedded copy is unchanged."
-    print_result({"records": count, "failed": len(lost)}, text, as_json=as_json)
-    exit_for(lost)
+    _report(text, count, lost, as_json=as_json)
 
 
 def delete(
     names: Annotated[
-        list[str], typer.Argument(metavar="NAME...", help="Record ids, DOIs or PMCIDs.")
-    ],
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Record ids, DOIs or PMCIDs.")
+    ] = None,
     *,
+    patient: Patients = None,
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="The names are row ids of this source.")
     ] = None,
+    later: Annotated[
+        bool, typer.Option("--later", help="Remove from searches now, and erase with the next.")
+    ] = False,
     data: Data = DEFAULT_DATA,
     as_json: AsJson = False,
 ) -> None:
-    """Remove records, or whole articles, from searches and exports."""
+    """Erase records, articles or patients. With no name, finish the erasures that wait."""
     with opened(data) as archive:
-        count = archive.delete(*names, source=source)
-    if not count:
+        count = archive.delete(*names or (), source=source, patients=patient or (), later=later)
+        if archive.settings.search_url and (old := archive.folder / "generations").exists():
+            warn(f"The embedded copy from before the migration is not erased: {old}")
+    if not count and (names or patient):
         raise RadsiftError("No stored record matched.")
-    print_result({"removed": count}, f"Removed {counted(count, 'record')}.", as_json=as_json)
+    text = "Removed {}; `radsift delete` will erase." if later else "Erased {}."
+    print_result({"removed": count}, text.format(counted(count, "record")), as_json=as_json)
+
+
+def backup(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A new folder.")],
+    *,
+    data: Data = DEFAULT_DATA,
+    as_json: AsJson = False,
+) -> None:
+    """Copy the archive into a folder, while it stays in use."""
+    with opened(data) as archive, ProgressLine("images") as line:
+        done = archive.backup(path, line.show)
+    _report(
+        f"Backed up {counted(done.records, 'record')}.",
+        done.records,
+        done.failures,
+        as_json=as_json,
+    )
+
+
+def restore(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A backup's folder.")],
+    *,
+    data: Data = DEFAULT_DATA,
+    as_json: AsJson = False,
+) -> None:
+    """Make a new archive from a backup."""
+    from radsift.indexer.backups.layout import checked_backup
+
+    # Checked first, so that a bad backup leaves no empty archive behind.
+    checked = checked_backup(path)
+    with opened(data, create=True) as archive, ProgressLine("records") as line:
+        done = archive.restore(checked, line.show)
+    _report(
+        f"Restored {counted(done.records, 'record')}.", done.records, done.failures, as_json=as_json
+    )
+
+
+def check(*, data: Data = DEFAULT_DATA, as_json: AsJson = False) -> None:
+    """Read every record, image and model against its checksum."""
+    with opened(data) as archive, ProgressLine("records") as line:
+        count, lost = archive.check(line.show)
+    _report(f"Checked {counted(count, 'record')}.", count, lost, as_json=as_json)
 
 
 def correct(
@@ -91,6 +145,11 @@ def correct(
     labels = {record.modality: record.modality_origin} | record.term_origins
     text = f"{record.id} is {', '.join(f'{name} ({origin})' for name, origin in labels.items())}."
     print_result(record.model_dump(mode="json"), text, as_json=as_json)
+
+
+def _report(text: str, records: int, lost: Sequence[object], *, as_json: bool) -> None:
+    print_result({"records": records, "failed": len(lost)}, text, as_json=as_json)
+    exit_for(lost)
 
 
 def _plain(value: object) -> str:

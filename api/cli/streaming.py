@@ -5,29 +5,36 @@ from typing import Annotated
 import typer
 
 from radsift.api.cli.ingesting import Anatomy, Source, finish, shown_on, summary
+from radsift.api.cli.operating import Patients
 from radsift.api.cli.options import DEFAULT_DATA, AsJson, Data, opened
 from radsift.api.cli.output import ProgressLine, counted, print_result, warn
+from radsift.classifiers.errors import RadsiftError
 
 
 def submit(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="As for ingest.")],
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="PATH...", help="As for ingest.")
+    ] = None,
     *,
     source: Source = None,
     anatomy: Anatomy = None,
     delete: Annotated[
         bool, typer.Option("--delete", help="Send deletes. The arguments are as for delete.")
     ] = False,
+    patient: Patients = None,
     data: Data = DEFAULT_DATA,
     as_json: AsJson = False,
 ) -> None:
     """Send files, folders, archives and manifests to the workers."""
+    if not (paths or patient) or (patient and not delete):
+        raise RadsiftError("Name something to send; --patient goes with --delete.")
     with opened(data, create=True) as archive, ProgressLine("records") as line:
         if delete:
-            sent = archive.submit_deletes(*paths, source=source)
+            sent = archive.submit_deletes(*paths or (), source=source, patients=patient or ())
             print_result({"submitted": sent}, f"Sent {counted(sent, 'delete')}.", as_json=as_json)
             return
         tally = archive.submit(
-            *paths,
+            *paths or (),
             source=source,
             anatomy=anatomy,
             progress=shown_on(line, archive),

@@ -75,6 +75,12 @@ def _bare_name(package: Path) -> str:
     return package.name[: -len(suffix)].strip(".") or "package"
 
 
+def clear_scratch(scratch: Path) -> None:
+    if scratch.is_dir():
+        with FileLock(scratch / "sweep.lock"):
+            _sweep(scratch)
+
+
 def _sweep(scratch: Path) -> None:
     """Remove what a killed process left behind."""
     for holder in filter(Path.is_dir, scratch.iterdir()):

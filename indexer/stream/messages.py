@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from radsift.classifiers.errors import InputError, UnavailableError
-from radsift.indexer.items import Deletion, Document, Item, Staged, article_id, record_id
+from radsift.indexer.items import Deletion, Document, Item, Staged, record_id
 from radsift.indexer.pseudonyms import WrongKeyError, require_key
 from radsift.indexer.readers.clinical.fields import Clinical
 from radsift.search.query import explain
@@ -88,14 +88,15 @@ class _Delete(_Message):
     type: Literal["delete"]
     id: Id | None = None
     article: Name | None = None
+    patient: Id | None = None
     source: Name | None = None
     source_id: Name | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        given = {name for name in ("id", "article", "source", "source_id") if getattr(self, name)}
-        if given not in ({"id"}, {"article"}, {"source", "source_id"}):
-            raise ValueError("a delete has an id, or an article, or a source and a source_id")
+        given = {name for name, value in self if value} - {"format", "version", "type"}
+        if given not in ({"id"}, {"article"}, {"patient"}, {"source", "source_id"}):
+            raise ValueError("a delete has an id, article or patient, or a source and a source_id")
         return self
 
 
@@ -107,7 +108,7 @@ def encode(change: Document | Deletion, key_id: str | None) -> bytes:
     """Every image must be staged. `key_id` is needed for a lesion or a scan."""
     message: dict[str, Any] = {"format": 1, "version": change.version}
     if isinstance(change, Deletion):
-        message |= {"type": "delete", "id": change.key}
+        message |= dict([("type", "delete"), change.owner or ("id", change.key)])
     elif change.is_clinical:
         [item] = change.items
         record = item.description.model_dump(include=set(Clinical.model_fields))
@@ -137,8 +138,10 @@ def decode(
     except ValidationError as error:
         raise InputError(explain(error, with_value=False)) from None
     if isinstance(message, _Delete):
-        by_source = record_id(message.source or "", message.source_id or "")
-        key = message.id or (article_id(message.article) if message.article else by_source)
+        for kind in ("article", "patient"):
+            if name := getattr(message, kind):
+                return Deletion.of_all(kind, name, message.version)
+        key = message.id or record_id(message.source or "", message.source_id or "")
         return Deletion(key, message.version)
     if isinstance(message, _ClinicalMessage):
         try:

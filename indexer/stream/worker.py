@@ -12,8 +12,11 @@ from typing import Any
 
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition, errors
 
-from radsift.classifiers.errors import InputError, UnavailableError
-from radsift.indexer.commit import Tally, commit
+from radsift.classifiers.errors import InputError, RadsiftError, UnavailableError
+from radsift.indexer.commit import Tally, commit, entries_of
+from radsift.indexer.deleting import take_deletions
+from radsift.indexer.discarding import restock
+from radsift.indexer.erasing import Eraser
 from radsift.indexer.ingest import paired
 from radsift.indexer.items import Deletion, Document
 from radsift.indexer.models import Models
@@ -22,6 +25,7 @@ from radsift.indexer.readers.pdf.merging import merge_pdfs
 from radsift.indexer.stream import metrics
 from radsift.indexer.stream.dead_letters import bury, place_of
 from radsift.indexer.stream.messages import decode
+from radsift.search.caches import erasure_stamp
 from radsift.search.cluster.broker import Broker
 from radsift.search.failures import Failure
 from radsift.search.generations import live
@@ -47,10 +51,12 @@ class Worker:
     images: Images
     models: Models
     roots: Sequence[Path]
+    eraser: Eraser
     stopping: threading.Event = field(default_factory=threading.Event)
     is_ready: bool = False
     tally: Tally = field(default_factory=Tally)
     _waits: Iterator[float] = field(default_factory=pauses)
+    _erasing: threading.Thread = field(default_factory=threading.Thread)
 
     def run(self, *, until_idle: bool = False) -> None:
         """Until `stopping` is set. An outage is waited out, however long it lasts.
@@ -86,13 +92,25 @@ class Worker:
             waiting, probed = self._probe(), time.monotonic()
             self.is_ready = True
             if until_idle and not waiting:
+                self.eraser.finish()
                 return
+            # One worker is enough, and beside its batches, since an erasure takes a while.
+            is_first = any(partition.partition == 0 for partition in consumer.assignment())
+            if is_first and not (until_idle or self._erasing.is_alive()):
+                self._erasing = threading.Thread(target=self._erase, daemon=True)
+                self._erasing.start()
             stuck = {partition for partition, _ in waiting.items() & before.items()}
             if stuck.isdisjoint(consumer.assignment() or stuck):
                 progressed = probed
             elif probed - progressed > _STALLED_AFTER_SECONDS:
                 raise UnavailableError("Messages are waiting, but none arrives.")
             before = waiting
+
+    def _erase(self) -> None:
+        try:
+            self.eraser.finish()
+        except (RadsiftError, OSError) as error:
+            _log.warning("An erasure is unfinished: %s", error)
 
     def _join(self) -> KafkaConsumer:
         self.models.modality().network  # noqa: B018  Loaded now, so that the first message is quick.
@@ -137,14 +155,16 @@ class Worker:
                 changes.append(decode(message.value, place_of(message), self.roots, self.store))
             except InputError as error:
                 failures.append(Failure(place=place_of(message), cause=str(error)))
-        items = [item for c in changes if isinstance(c, Document) for item in c.items]
+        tally = Tally()
         with metrics.timing("look_up"):
+            documents, stamp = take_deletions(self.store, changes, tally), erasure_stamp(self.store)
+            items = [item for document in documents for item in document.items]
             known = live(self.store).entries([item.id for item in items])
         processed = process(items, known, self.models.toolkit(), self.images)
-        tally = Tally()
         with metrics.timing("write"):
-            works = merge_pdfs(paired(changes, processed), self.models)
+            works = merge_pdfs(paired(documents, processed), self.models)
             failures += commit(self.store, works, tally, may_be_late=True)
+            restock(self.store, self.images, items, entries_of(works), stamp)
             # Under load, the index's own refresh each second is cheaper.
             if len(messages) < _BATCH_MESSAGES // 4 or self.store.has_atomic_writes:
                 live(self.store).refresh()

@@ -15,8 +15,8 @@ def test_status_correct_and_delete(deployed, tmp_path):
         radsift_json("correct", "b", "--modality", "PET", *data)["modality_origin"] == "corrected"
     )
     assert deployed.ingest(sources).unchanged == 9
-    assert radsift_json("delete", "10.1000/EXAMPLE", "PMC11", *data) == {"removed": 3}
-    assert radsift("delete", "PMC11", *data).returncode == 2
+    assert radsift_json("delete", "10.1000/EXAMPLE", "PMC11", "--later", *data) == {"removed": 3}
+    assert radsift("delete", "PMC11", "--later", *data).returncode == 2
     assert sorted(by_source_id(deployed)) == ["b", "c", "d", "e", "f", "loose.png"]
     status = radsift_json("status", *data)
     assert (status["records"], status["missing_images"], status["failures"]) == (6, 1, 0)

@@ -3,17 +3,10 @@ from functools import partial
 from radsift.api import open_archive
 from radsift.classifiers.modality.model import save_model
 from radsift.indexer.models import MODALITY, SHIPPED_NAME
-from radsift.search.generations import live
 from tests.clusters import cluster_settings, configured
+from tests.keeping import everything
 from tests.processes import radsift_json
 from tests.samples import source_ids, write_lesions, write_mixed
-
-
-def everything(archive):
-    entries = [entry for batch in live(archive.store).scan() for entry in batch]
-    images = [archive.images.get(r.image.sha256) for r in archive.export() if r.image]
-    status = archive.status()
-    return entries, images, archive.failures(), status.models, source_ids(archive.search(like="a"))
 
 
 def test_one_command_moves_everything_to_the_cluster(archive, tmp_path):
@@ -23,9 +16,9 @@ def test_one_command_moves_everything_to_the_cluster(archive, tmp_path):
     archive.models.install(MODALITY, partial(save_model, archive.models.modality(SHIPPED_NAME)))
     archive.reindex()
     archive.correct("a", modality="pet")
-    saved = archive.collections.add("Chest", "a", "b")
+    archive.collections.add("Chest", "a", "b")
     archive.delete(archive.record("b").id)
-    before = everything(archive)
+    before, alike = everything(archive), source_ids(archive.search(like="a"))
     with cluster_settings("elasticsearch", tmp_path / "shared") as settings:
         configured(archive.folder, settings)
         for _ in range(2):
@@ -33,9 +26,9 @@ def test_one_command_moves_everything_to_the_cluster(archive, tmp_path):
         with open_archive(configured(tmp_path / "another machine", settings)) as moved:
             assert moved.status().deployment == "cluster"
             assert everything(moved) == before
+            assert source_ids(moved.search(like="a")) == alike
             moved.reindex()
             assert moved.record("a").modality == "pet"
-            assert moved.collections.all() == [saved]
         with open_archive(archive.folder) as producer:
             assert producer.ingest(lesions).unchanged == 1
     assert everything(archive) == before

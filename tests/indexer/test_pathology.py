@@ -54,7 +54,7 @@ def test_a_vote_follows_slices_as_they_come_change_and_go(deployed):
     store(deployed, cut(1, 0.6))
     assert words(deployed) == ["subdural"] * 4
     store(deployed, cut(1))
-    deployed.delete(id_of("a1"))
+    deployed.delete(id_of("a1"), later=True)
     assert deployed.search().facets["pathology"] == {"subdural": 3}
 
 

@@ -71,14 +71,14 @@ def test_writes_during_a_reindex_are_taken_in_and_a_rollback_keeps_later_ones(de
     def write(_):
         if waiting:
             deployed.ingest(waiting.pop(), source="s")
-            deployed.delete("r1", source="s")
+            deployed.delete("r1", source="s", later=True)
             deployed.correct("r2", modality="photo")
 
     deployed.reindex(progress=write)
     after = by_source_id(deployed)
     assert sorted(after) == ["new", "r0", "r2", "r3", "r4", "r5"]
     assert (after["r0"].caption, after["r2"].modality) == ("Changed", "photo")
-    deployed.delete("r3", source="s")
+    deployed.delete("r3", source="s", later=True)
     deployed.correct("r2", modality=None)
     deployed.ingest(
         write_manifest(tmp_path / "more", [{"id": "last", "caption": "Axial CT"}]), source="s"

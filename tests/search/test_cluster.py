@@ -16,6 +16,7 @@ from kafka import KafkaAdminClient, TopicPartition
 
 from radsift.api import open_archive
 from radsift.classifiers.errors import UnavailableError
+from radsift.indexer.discarding import discard_released, release
 from radsift.search.engine import Engine
 from radsift.search.generations import live
 from radsift.search.query import Query
@@ -82,9 +83,14 @@ def test_images_live_in_s3(cluster, tmp_path):
         sha256 = archive.record("r1").image.sha256
         stored = s3.cat_file(f"{bucket}/images/{sha256[:2]}/{sha256}")
         assert stored == (tmp_path / "in" / "1.jpg").read_bytes()
-        assert archive.rendition(sha256, 50)
+        assert archive.rendition(archive.record("r1"), 50)
         with pytest.raises(FileNotFoundError):
             archive.images.get("0" * 64)
+        release(archive.store, [(archive.record("r0").image.sha256, "gone"), ("0" * 64, "gone")])
+        archive.delete(archive.record("r1").id, later=True)
+        discard_released(archive.store, archive.images, lambda _: set())
+        s3.invalidate_cache()
+        assert (len(s3.find(bucket)), archive.check()) == (2, (2, []))
     s3.rm(bucket, recursive=True)
     assert not (tmp_path / "shared").exists()
 

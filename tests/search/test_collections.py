@@ -41,9 +41,9 @@ def test_records_keep_their_order_and_stand_once(archive, ids):
     assert collections.get(left.id) == left
 
 
-def test_a_deleted_record_keeps_its_place_until_it_returns(archive, ids, tmp_path):
+def test_a_deleted_record_keeps_its_place_until_it_is_erased(archive, ids, tmp_path):
     saved = archive.collections.add("Chest", *ids)
-    archive.delete(ids[1])
+    archive.delete(ids[1], later=True)
     assert [bool(r) for r in archive.collections.records(saved).values()] == [True, False, True]
     fill(archive, tmp_path, 3)
     assert all(archive.collections.records(saved).values())

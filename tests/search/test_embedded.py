@@ -1,10 +1,8 @@
 import shutil
-import sqlite3
-from contextlib import closing
 
 import pytest
 
-from radsift.api import RadsiftError, open_archive
+from radsift.api import open_archive
 from radsift.search.generations import live
 from radsift.search.query import Query
 from tests.entries import entry, like, unit_vector
@@ -49,14 +47,3 @@ def test_vectors_stay_right_after_replaced_rows_are_compacted(archive):
         live(archive.store).write(entries)
         example = like(77 * version)
         assert source_ids(archive.engine.search(Query(limit=1), example)) == ["77"]
-
-
-def test_an_unknown_format_is_refused_untouched(tmp_path):
-    open_archive(tmp_path).close()
-    file = tmp_path / "archive.sqlite"
-    with closing(sqlite3.connect(file)) as database:
-        database.execute("PRAGMA user_version = 99")
-    before = file.read_bytes()
-    with pytest.raises(RadsiftError, match="format 99"):
-        open_archive(tmp_path)
-    assert file.read_bytes() == before

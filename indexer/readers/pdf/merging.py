@@ -7,7 +7,8 @@ step goes just before it, and hands the PDF's images to the JATS figures that ha
 from collections.abc import Sequence
 from typing import TypeGuard
 
-from radsift.indexer.commit import Work
+from radsift.indexer.commit import Work, entries_of
+from radsift.indexer.discarding import release_replaced
 from radsift.indexer.items import PDF_EDITION, Deletion, Document, Item, Staged
 from radsift.indexer.models import Models
 from radsift.indexer.pipeline import process
@@ -53,7 +54,10 @@ def merge_pdfs(works: Sequence[Work], models: Models) -> list[Work]:
         merged[number] = [
             (article, [filled.get(o.id, o) if isinstance(o, Entry) else o for o in outcomes])
         ]
-    return [work for group in merged for work in group]
+    due = [work for group in merged for work in group]
+    if pdfs:
+        release_replaced(models.store, entries_of(works), {e.id: e for e in entries_of(due)})
+    return due
 
 
 def _may_merge(change: Document | Deletion) -> TypeGuard[Document]:

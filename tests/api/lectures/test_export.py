@@ -88,7 +88,7 @@ def test_the_command_exports_what_is_left_and_names_what_is_lost(archive, tmp_pa
     archive.ingest(write_manifest(tmp_path, CAPTIONS[:3]), processes=1)
     data = ("--data", archive.folder)
     _, deleted, unfiled = radsift_json("collection", "add", "T", "a", "b", "c", *data)["records"]
-    archive.delete(deleted)
+    archive.delete(deleted, later=True)
     next(archive.folder.glob(f"images/*/{archive.record('c').image.sha256}")).unlink()
     done = radsift("collection", "export", "t", tmp_path / "t.zip", *data)
     assert (done.returncode, done.stdout[:15]) == (1, "Wrote 2 records")

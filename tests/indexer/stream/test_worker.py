@@ -12,6 +12,7 @@ from radsift.indexer.stream.messages import decode
 from radsift.search.cluster.broker import Outgoing
 from radsift.search.store import version_now
 from tests.clusters import drain
+from tests.keeping import traces
 from tests.processes import radsift, radsift_json
 from tests.samples import (
     PLANTED_NAME,
@@ -53,8 +54,16 @@ def test_the_stream_gives_what_an_embedded_ingest_gives(cluster, archive, tmp_pa
     assert list(cluster.export()) == list(archive.export())
     for message in topic_messages(cluster, cluster.broker().ingest_topic):
         assert PLANTED_NAME.lower().encode() not in message.value.lower()
-    radsift_json("submit", "--delete", "PMC77", archive.record("lesion").id, *data)
-    assert drain(cluster).removed == 3
+    # The rest is here because a search server expunges only once its index is 30 seconds old.
+    delivered = [m.value for m in topic_messages(cluster, cluster.broker().ingest_topic)]
+    lesion = cluster.record("lesion")
+    radsift_json("submit", "--delete", "PMC77", "PMC11", "--patient", PLANTED_NAME, *data)
+    cluster.broker().send(cluster.broker().ingest_topic, [Outgoing(None, v) for v in delivered])
+    assert (drain(cluster).removed, cluster.failures()) == (4, [])
+    assert sorted(by_source_id(cluster)) == ["b", "c", "d", "e", "f", "loose.png"]
+    assert (cluster.check(), cluster.status().waiting_erasures) == ((6, []), 0)
+    assert len([file for file in (tmp_path / "shared").rglob("*") if file.is_file()]) == 5
+    assert traces(tmp_path / "shared", lesion.image.sha256) == []
 
 
 def test_an_old_message_overwrites_nothing_and_revives_nothing(cluster):
