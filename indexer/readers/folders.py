@@ -62,11 +62,14 @@ def printable(path: Path | str) -> str:
 
 
 def _listing(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Files and subfolders, without hidden ones. Links to folders could loop, and are not taken."""
+    """Files, broken links and subfolders, without hidden ones.
+
+    Not taken are links to folders, which could loop, and pipes and devices, which may never end.
+    """
     with os.scandir(folder) as found:
         entries = [e for e in found if not e.name.startswith((".", "__MACOSX", "~$"))]
     entries.sort(key=lambda entry: entry.name)
     return (
-        [Path(entry) for entry in entries if not entry.is_dir()],
+        [Path(entry) for entry in entries if entry.is_file() or not Path(entry).exists()],
         [Path(entry) for entry in entries if entry.is_dir(follow_symlinks=False)],
     )

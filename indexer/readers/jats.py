@@ -12,12 +12,15 @@ from radsift.classifiers.errors import InputError
 from radsift.indexer import pictures
 from radsift.indexer.items import Document, Item, record_id
 from radsift.indexer.readers.jats_front import XLINK_HREF, granted_licence, read_front
-from radsift.indexer.readers.markup import Element, parse_xml, plain_text
+from radsift.indexer.readers.markup import Element, parse_xml, plain_text, read_markup
 from radsift.search.concepts.abbreviations import defined_in, used_in
 from radsift.search.query import explain
 from radsift.search.record import Description
 
 SUFFIXES = (".xml", ".nxml")
+MAX_FIGURES = 2_000
+# Each record repeats the title, the authors and the paragraphs that cite it.
+MAX_CHARACTERS = 10_000_000
 
 _EXTENSION = re.compile("(" + "|".join(map(re.escape, (*pictures.SUFFIXES, ".eps", ".svg"))) + ")$")
 
@@ -44,7 +47,8 @@ class Graphics:
 
 def read_articles(path: Path, place: str, graphics: Graphics) -> list[Document]:
     """Empty for XML that is not JATS."""
-    articles = [a for a in parse_xml(path).iter("article") if a.find("front") is not None]
+    root = parse_xml(read_markup(path))
+    articles = [article for article in root.iter("article") if article.find("front") is not None]
     try:
         return [_document(article, path, place, graphics) for article in articles]
     except ValidationError as error:
@@ -52,10 +56,11 @@ def read_articles(path: Path, place: str, graphics: Graphics) -> list[Document]:
 
 
 def _document(article: Element, path: Path, place: str, graphics: Graphics) -> Document:
+    _require_size(sum(1 for _ in article.iter("fig", "fig-group")), 0)
     front = read_front(article, path, place)
     source = front.names[0].casefold()
     citing, defined = _citing_paragraphs(article), _abbreviations(article)
-    items, uses = [], Counter[str]()
+    items, uses, characters = list[Item](), Counter[str](), 0
     for number, figure in enumerate(_figures(article), 1):
         group = figure.getparent()
         whole = [group, figure] if group is not None and group.tag == "fig-group" else [figure]
@@ -67,13 +72,16 @@ def _document(article: Element, path: Path, place: str, graphics: Graphics) -> D
             "caption": caption,
             "mentions": mentions,
         }
+        shown = _pictures(figure) or [[]]
+        characters += len(shown) * (len(str(front.fields)) + sum(map(len, (caption, *mentions))))
+        _require_size(len(items) + len(shown), characters)
         fields["abbreviations"] = used_in(
             " ".join([caption, str(fields.get("title")), *mentions]), defined
         )
         # A figure reprinted from elsewhere is not covered by the article's licence.
         if (own_terms := figure.find(".//permissions")) is not None:
             fields["licence"] = granted_licence(own_terms)
-        for links in _pictures(figure) or [[]]:
+        for links in shown:
             name = figure.get("id") or f"figure-{number}"
             uses[name] += 1
             name += f"~{uses[name]}" if uses[name] > 1 else ""
@@ -84,6 +92,13 @@ def _document(article: Element, path: Path, place: str, graphics: Graphics) -> D
             )
             items.append(Item(record_id(source, name), source, description, file, place, name))
     return Document(tuple(items), front.names, front.edition)
+
+
+def _require_size(figures: int, characters: int) -> None:
+    if figures > MAX_FIGURES:
+        raise InputError(f"the article has more than {MAX_FIGURES:,} figures")
+    if characters > MAX_CHARACTERS:
+        raise InputError(f"its figures' texts come to over {MAX_CHARACTERS:,} characters")
 
 
 def _figures(article: Element) -> Iterator[Element]:
@@ -147,8 +162,12 @@ def _abbreviations(article: Element) -> dict[str, str]:
         for i in article.iter("def-item")
     ]
     # `plain_text` would take several times as long over a whole article.
-    prose = [p.xpath("normalize-space()") for p in article.iter("p")]
+    prose = [p.xpath("normalize-space()") for p in article.iter("p") if _is_outermost(p)]
     return defined_in(". ".join(map(str, listed + prose)))
+
+
+def _is_outermost(paragraph: Element) -> bool:
+    return next(paragraph.iterancestors("p"), None) is None
 
 
 def _stem(link: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from radsift.classifiers.errors import InputError
 from radsift.indexer.items import article_id
 from radsift.indexer.readers.links import article_link
-from radsift.indexer.readers.markup import Element, plain_text
+from radsift.indexer.readers.markup import Element, plain_text, read_markup
 from radsift.search.licences import licence_in, tidy_licence
 
 XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
@@ -85,8 +85,8 @@ def _pmc_metadata(path: Path, name: str) -> dict[str, Any]:
     for folder in (path.parent.parent / "metadata", path.parent):
         if (file := folder / f"{name}.json").is_file():
             try:
-                return dict(json.loads(file.read_bytes()))
-            except (ValueError, TypeError):
+                return dict(json.loads(read_markup(file)))
+            except (ValueError, TypeError, RecursionError):
                 # Going on without it could show a retracted article as sound.
                 raise InputError(f"its metadata file {file.name} is not a JSON object") from None
     return {}

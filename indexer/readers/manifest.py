@@ -14,7 +14,7 @@ from radsift.search.query import explain
 from radsift.search.record import Description
 
 _FREE_TEXT = ("caption", "title", "label")
-_NAMES = ("journal", "article", "licence", "url", "doi", "pmid", "pmcid", "sex")
+_NAMES = ("journal", "article", "licence", "url", "doi", "pmid", "pmcid", "sex", "retracted")
 _NOTHING = frozenset(["na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-"])
 _AGE = re.compile(r"(\d+(?:[.,]\d+)?)[\s-]*(?:([ymwd])[a-z./ -]*)?", re.IGNORECASE)
 _YEARS_PER = {"y": 1, "m": 1 / 12, "w": 7 / 365.25, "d": 1 / 365.25}

@@ -10,6 +10,7 @@ from lxml import etree
 from radsift.classifiers.errors import InputError
 
 MAX_XML_BYTES = 100 << 20
+MAX_TAGS = 5_000_000  # Each costs over 100 bytes of memory, however short it is.
 
 Element = etree._Element
 
@@ -34,12 +35,19 @@ _ENTITIES = (
 )
 
 
-def parse_xml(path: Path) -> Element:
-    """No DTD is loaded and no entity is fetched; the standard named entities are known."""
+def read_markup(path: Path) -> bytes:
+    """An XML file, or the JSON that stands for one."""
     if path.stat().st_size > MAX_XML_BYTES:
         raise InputError(f"the file is larger than {MAX_XML_BYTES >> 20} MiB")
+    if sum(map((markup := path.read_bytes()).count, (b"<", b"{"))) > MAX_TAGS:
+        raise InputError(f"the file has more than {MAX_TAGS:,} tags")
+    return markup
+
+
+def parse_xml(markup: bytes) -> Element:
+    """No DTD is loaded and no entity is fetched; the standard named entities are known."""
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-    markup = re.sub(rb"&(\w+);", _numbered, path.read_bytes().lstrip())
+    markup = re.sub(rb"&(\w+);", _numbered, markup.lstrip())
     try:
         root = etree.fromstring(markup, parser)
     except etree.XMLSyntaxError as error:
@@ -48,6 +56,7 @@ def parse_xml(path: Path) -> Element:
     if b'xmlns="' in markup:
         for element in root.iter("{*}*"):
             element.tag = _name(element)
+    _spell_entities(root)
     return root
 
 
@@ -67,11 +76,11 @@ def _name(element: Element) -> str:
 def _pieces(element: Element) -> Iterator[str]:
     name, children = _name(element), list(element)
     if name == "entity":
-        yield _declared_text(element)
         return
     if name == "tex-math":
         # Publishers wrap each formula in a whole LaTeX document.
-        yield re.sub(r"(?s).*\\begin\{document\}|\\end\{document\}|\$", "", element.text or "")
+        formula = (element.text or "").rpartition(r"\begin{document}")[2]
+        yield formula.replace(r"\end{document}", "").replace("$", "")
         return
     if name == "alternatives":
         prose = [child for child in children if _name(child) not in _NOT_PROSE]
@@ -85,8 +94,9 @@ def _pieces(element: Element) -> Iterator[str]:
         yield gap + (child.tail or "")
 
 
-def _declared_text(reference: Element) -> str:
-    """An entity that the file itself spells out. One that names a file or URL has no content."""
-    declarations = reference.getroottree().docinfo.internalDTD
-    entities = declarations.iterentities() if declarations is not None else ()  # type: ignore[attr-defined]
-    return next((e.content or "" for e in entities if f"&{e.name};" == reference.text), "")
+def _spell_entities(root: Element) -> None:
+    """Those that the file itself spells out. One that names a file or URL has no content."""
+    if (declarations := root.getroottree().docinfo.internalDTD) is not None:
+        spelt = {f"&{e.name};": e.content for e in declarations.iterentities()}  # type: ignore[attr-defined]
+        for reference in root.iter(etree.Entity):
+            reference.tail = (spelt.get(reference.text or "") or "") + (reference.tail or "")

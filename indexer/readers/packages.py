@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -19,9 +20,10 @@ from radsift.classifiers.errors import InputError
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 MAX_NESTING = 3
-MAX_MEMBERS = 5_000_000
+MAX_FOLDER_DEPTH = 100
 MAX_EXPANSION = 200  # Times the package's own size, once past the allowance.
-_ALLOWANCE_BYTES = 256 << 20
+ALLOWANCE_BYTES = 256 << 20
+_BLOCK_BYTES = 4_096  # What even an empty file or a folder costs a disk.
 _HEAD_BYTES = 4_096
 
 _DAMAGE = (
@@ -34,15 +36,30 @@ IsWanted = Callable[[str, bytes], bool]
 Member = tuple[str, int, Callable[[], IO[bytes] | None]]
 
 
+@dataclass
+class Room:
+    """What a package may yet expand to. Those within it draw on it too, or they would multiply."""
+
+    bytes_left: int
+
+    @classmethod
+    def of(cls, package: Path) -> "Room":
+        return cls(max(ALLOWANCE_BYTES, MAX_EXPANSION * package.stat().st_size))
+
+    def take(self, size: int) -> None:
+        self.bytes_left -= max(size, _BLOCK_BYTES)
+        if self.bytes_left < 0:
+            raise InputError(f"the package expands to over {MAX_EXPANSION} times its size")
+
+
 @contextmanager
-def unpacked(package: Path, scratch: Path, is_wanted: IsWanted) -> Iterator[Path]:
+def unpacked(package: Path, scratch: Path, room: Room, is_wanted: IsWanted) -> Iterator[Path]:
     """A folder of the package's regular files. Those that are not wanted are left empty.
 
     A damaged package gives nothing: half of one would show figures as missing their images.
     """
     scratch.mkdir(parents=True, exist_ok=True)
     with FileLock(scratch / "sweep.lock"):
-        _sweep(scratch)
         holder = Path(tempfile.mkdtemp(dir=scratch))
         in_use = FileLock(holder / "lock", thread_local=False)
         in_use.acquire()
@@ -51,10 +68,12 @@ def unpacked(package: Path, scratch: Path, is_wanted: IsWanted) -> Iterator[Path
         folder = holder / "files" / _bare_name(package)
         folder.mkdir(parents=True)
         try:
-            _unpack(package, folder, is_wanted)
+            _unpack(package, folder, room, is_wanted)
         except _DAMAGE as error:
-            cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rstrip(":")
-            raise InputError(f"the package cannot be unpacked ({cause})") from error
+            cause = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(":")
+            raise InputError(
+                f"the package cannot be unpacked ({cause or 'it is cut short'})"
+            ) from error
         yield folder
     finally:
         in_use.release()
@@ -88,18 +107,17 @@ def _sweep(scratch: Path) -> None:
             shutil.rmtree(holder, ignore_errors=True)
 
 
-def _unpack(package: Path, folder: Path, is_wanted: IsWanted) -> None:
-    room = max(_ALLOWANCE_BYTES, MAX_EXPANSION * package.stat().st_size)
-    for count, (name, size, open_member) in enumerate(_members(package), 1):
-        room -= size
-        if room < 0:
-            raise InputError(f"the package expands to over {MAX_EXPANSION} times its size")
-        if count > MAX_MEMBERS:
-            raise InputError(f"the package holds more than {MAX_MEMBERS:,} files")
+def _unpack(package: Path, folder: Path, room: Room, is_wanted: IsWanted) -> None:
+    for name, size, open_member in _members(package):
+        room.take(size)
         if ".." in (parts := _parts(name)):
             raise InputError(f"a member points outside the package ({name!r})")
+        if len(parts) > MAX_FOLDER_DEPTH:
+            raise InputError(f"the package's folders are nested over {MAX_FOLDER_DEPTH} deep")
         target = folder.joinpath(*parts)
-        target.parent.mkdir(parents=True, exist_ok=True)
+        if not target.parent.exists():
+            room.take(len(parts) * _BLOCK_BYTES)
+            target.parent.mkdir(parents=True)
         with target.open("wb") as copy, open_member() or io.BytesIO() as member:
             if is_wanted(name, head := member.read(_HEAD_BYTES)):
                 copy.write(head)
@@ -114,7 +132,10 @@ def _members(package: Path) -> Iterator[Member]:
     if package.suffix.lower() == ".zip":
         with zipfile.ZipFile(package) as zipped:
             for info in zipped.infolist():
-                if not info.is_dir():
+                # zipfile expands these a whole block at a time, whatever size the member claims.
+                if info.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+                    raise zipfile.BadZipFile("it uses bzip2 or LZMA; zip it again with Deflate")
+                if not info.filename.endswith("/"):
                     yield info.filename, info.file_size, partial(zipped.open, info)
     else:
         with tarfile.open(package) as tarred:

@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,7 +20,7 @@ MAX_LINE_CHARACTERS = 1 << 20
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 30
-_OTHER_NAMES = {"license": "licence", "gender": "sex"}
+_OTHER_NAMES = {"license": "licence", "gender": "sex", "is_retracted": "retracted"}
 # What reading with `surrogateescape` leaves in place of bytes that are not UTF-8.
 _UNDECODED = re.compile("[\ud800-\udfff\0]")
 _NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8 (in Excel, 'CSV UTF-8')"
@@ -40,16 +41,21 @@ def read_rows(path: Path, required: str = "image") -> Iterator[Row]:
     """The header is the line that names the `required` column. The file may be gzipped."""
     name = path.name.lower()
     opener: Any = gzip.open if name.endswith(".gz") else open
-    with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-        opening = list(islice(_lines(file), _HEADER_WITHIN_LINES))
-        if opening and "\0" in opening[0]:
-            raise InputError(_NOT_UTF8)
-        file.seek(0)
-        is_json = name.removesuffix(".gz").endswith(_JSON_SUFFIXES)
-        yield from (_json_rows if is_json else _csv_rows)(_lines(file), opening, required)
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+            opening = list(islice(bounded_lines(file), _HEADER_WITHIN_LINES))
+            if opening and "\0" in opening[0]:
+                raise InputError(_NOT_UTF8)
+            file.seek(0)
+            is_json = name.removesuffix(".gz").endswith(_JSON_SUFFIXES)
+            yield from (_json_rows if is_json else _csv_rows)(
+                bounded_lines(file), opening, required
+            )
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError("the gzip file is damaged") from None
 
 
-def _lines(file: TextIO) -> Iterator[str]:
+def bounded_lines(file: TextIO) -> Iterator[str]:
     while line := file.readline(MAX_LINE_CHARACTERS + 1):
         if len(line) > MAX_LINE_CHARACTERS:
             raise InputError(f"a line is longer than {MAX_LINE_CHARACTERS:,} characters")
@@ -66,10 +72,13 @@ def _json_rows(lines: Iterator[str], opening: list[str], required: str) -> Itera
             continue
         try:
             cells = json.loads(line)
+            is_broken = "\\u" in line and _UNDECODED.search(json.dumps(cells, ensure_ascii=False))
         except (ValueError, RecursionError) as error:
             yield Row(number, {}, f"not valid JSON ({getattr(error, 'msg', 'too deep or long')})")
             continue
-        if isinstance(cells, dict):
+        if is_broken:
+            yield Row(number, {}, "the text holds half a character, such as a lone \\ud800")
+        elif isinstance(cells, dict):
             yield _row(number, list(cells.items()), line)
         else:
             yield Row(number, {}, "not a JSON object")
@@ -80,7 +89,10 @@ def _csv_rows(lines: Iterator[str], opening: list[str], required: str) -> Iterat
     reader = csv.reader(
         islice(lines, above, None), delimiter=separator, skipinitialspace=True, strict=True
     )
-    header = next(reader)
+    try:
+        header = next(reader)
+    except csv.Error:
+        raise InputError(f"a quotation mark is misplaced in line {above + 1}") from None
     while True:
         number = above + reader.line_num + 1
         try:
@@ -89,7 +101,11 @@ def _csv_rows(lines: Iterator[str], opening: list[str], required: str) -> Iterat
             return
         except csv.Error as error:
             last = above + reader.line_num
-            yield Row(number, {}, f"a quotation mark is misplaced by line {last} ({error})")
+            is_long = "field limit" in str(error)
+            fault = (
+                "a cell is too long, or a quotation mark is" if is_long else "a quotation mark is"
+            )
+            yield Row(number, {}, f"{fault} misplaced by line {last} ({error})")
             continue
         if any(cell.strip() for cell in cells[len(header) :]):
             yield Row(number, {}, f"more cells than columns; quote text that holds {separator!r}")

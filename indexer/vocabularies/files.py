@@ -8,8 +8,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from radsift.classifiers.errors import InputError
+from radsift.indexer.readers.tables import bounded_lines
 from radsift.indexer.vocabularies import mesh, ontologies, tables
 from radsift.search.concepts.vocabularies import Term
+
+MAX_FILE_BYTES = 1 << 30  # Once it is unzipped.
 
 _OPENING_BYTES = 1 << 16
 _MAX_NAME_CHARACTERS = 500
@@ -37,13 +40,17 @@ def read_vocabulary(path: Path) -> dict[str, Term]:
 def _terms(path: Path) -> dict[str, Term]:
     with _opened(path) as file:
         opening = file.read(_OPENING_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip()
+        file.seek(MAX_FILE_BYTES)
+        if file.read(1):
+            raise InputError(f"it holds more than {MAX_FILE_BYTES >> 30} GiB")
         file.seek(0)
         if opening.startswith(b"PK\x03\x04"):
             raise InputError("it is a zip file or a workbook; unpack it, or save it as CSV")
         if opening.startswith(b"<"):
             is_mesh = b"<DescriptorRecord" in opening
             return mesh.from_xml(file) if is_mesh else ontologies.from_owl(file)
-        with io.TextIOWrapper(file, "utf-8-sig") as lines:
+        with io.TextIOWrapper(file, "utf-8-sig") as text:
+            lines = bounded_lines(text)
             if opening.startswith(b"*NEWRECORD"):
                 return mesh.from_ascii(lines)
             if re.match(rb"[^;\n]+;[A-Z]\d\d[.\s]", opening):

@@ -15,7 +15,7 @@ from radsift.indexer.readers.clinical.frames import Facts
 from radsift.indexer.readers.clinical.guard import parsing
 from radsift.indexer.readers.clinical.outlines import Outline, Reference
 from radsift.indexer.readers.clinical.shapes import Shape, circle, ellipse, pixel_points
-from radsift.indexer.readers.markup import MAX_XML_BYTES, Element, parse_xml
+from radsift.indexer.readers.markup import Element, parse_xml, read_markup
 
 # The coding scheme of exported labels that have no code of their own.
 OWN_SCHEME = "99RADSIFT"
@@ -66,12 +66,11 @@ def read_aim(file: Path) -> list[Outline]:
 
 
 def _parsed(file: Path) -> _Node:
-    if file.stat().st_size > MAX_XML_BYTES:
-        raise InputError(f"the file is larger than {MAX_XML_BYTES >> 20} MiB")
+    markup = read_markup(file)
     if file.suffix.lower() == ".json":
-        return _from_json("", {"file": json.loads(file.read_bytes())})
+        return _from_json("", {"file": json.loads(markup)})
     try:
-        return _from_xml(parse_xml(file))
+        return _from_xml(parse_xml(markup))
     except InputError:
         # The parser's own words may quote the file.
         raise InputError("the AIM file is not well-formed XML") from None

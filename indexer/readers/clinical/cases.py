@@ -21,7 +21,7 @@ from radsift.indexer.readers.clinical.frames import Facts, Frame, Picture, Stack
 from radsift.indexer.readers.clinical.placing import Section
 from radsift.indexer.readers.clinical.wording import GAP, Wording, letter_runs
 from radsift.search.query import explain
-from radsift.search.record import Description
+from radsift.search.record import MAX_NAME_CHARACTERS, Description
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Case:
     def item(
         self, source: str, source_id: str, pseudonyms: Pseudonyms, place: str, part: str | None
     ) -> Item:
+        if len(source_id) > MAX_NAME_CHARACTERS:
+            raise InputError(f"the id is longer than {MAX_NAME_CHARACTERS:,} characters")
         patient = (self.patient or "").casefold()
         hidden = {
             "source_id": source_id,

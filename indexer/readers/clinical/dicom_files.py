@@ -1,20 +1,24 @@
 """Opens DICOM files, and finds attributes wherever classic and enhanced files keep them."""
 
 import io
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pydicom
-from pydicom import Dataset, uid
+from pydicom import Dataset, filereader, uid
 
 from radsift.classifiers.errors import InputError
 from radsift.indexer.readers.clinical.frames import Plane
 from radsift.indexer.readers.clinical.guard import parsing
 
 MAX_FILE_BYTES = 4 << 30
+MAX_INFLATED_BYTES = 512 << 20
 MAX_FRAMES = 100_000
+
+_DEFLATED_AT_ONCE = 1 << 14
 
 
 def read_dicom(source: Path | bytes, *, header_only: bool = False) -> Dataset:
@@ -23,8 +27,10 @@ def read_dicom(source: Path | bytes, *, header_only: bool = False) -> Dataset:
             raise InputError("not a file")
         if isinstance(source, Path) and source.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"the file is larger than {MAX_FILE_BYTES >> 30} GiB")
-        file = io.BytesIO(source) if isinstance(source, bytes) else source
-        dataset = pydicom.dcmread(file, force=True, stop_before_pixels=header_only)
+        with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+            _require_inflated_size(file)
+            file.seek(0)
+            dataset = pydicom.dcmread(file, force=True, stop_before_pixels=header_only)
         if not (dataset.get("SOPClassUID") or dataset.file_meta.get("MediaStorageSOPClassUID")):
             raise InputError("not a DICOM file, or only the start of one")
         if "TransferSyntaxUID" not in dataset.file_meta:
@@ -33,6 +39,20 @@ def read_dicom(source: Path | bytes, *, header_only: bool = False) -> Dataset:
                 uid.ImplicitVRLittleEndian if is_implicit else uid.ExplicitVRLittleEndian
             )
         return dataset
+
+
+def _require_inflated_size(file: BinaryIO) -> None:
+    """pydicom inflates a deflated file whole, even for its header, and that may be 1,000-fold."""
+    filereader.read_preamble(file, force=True)
+    meta = filereader.read_dataset(
+        file, is_implicit_VR=False, is_little_endian=True, stop_when=lambda tag, *_: tag.group != 2
+    )
+    if meta.get("TransferSyntaxUID") != uid.DeflatedExplicitVRLittleEndian:
+        return
+    inflater, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
+    while not inflater.eof and (deflated := file.read(_DEFLATED_AT_ONCE)):
+        if (size := size + len(inflater.decompress(deflated))) > MAX_INFLATED_BYTES:
+            raise InputError(f"the file inflates to over {MAX_INFLATED_BYTES >> 20} MiB")
 
 
 def sop_class(dataset: Dataset) -> uid.UID:

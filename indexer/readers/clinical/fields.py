@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from radsift.search.record import (
     Age,
@@ -12,13 +12,16 @@ from radsift.search.record import (
     Modality,
     Name,
     Sex,
-    Spacing,
     Term,
     Window,
 )
 
 # So few people are older that the exact age could identify one.
 _OLDEST_AGE = 90.0
+
+# Wider than any scanner's. Beyond them, the measures of a lesion would overflow.
+_Millimetres = Annotated[float, Field(ge=0.0001, le=1_000)]
+_Intercept = Annotated[float, Field(ge=-100_000, le=100_000)]
 
 
 class Clinical(Frozen):
@@ -30,8 +33,8 @@ class Clinical(Frozen):
     label: Name | None = None
     anatomy: Term | None = None
     diagnosis: Name | None = None
-    spacing_mm: Spacing | None = None
-    rescale_intercept: float | None = None
+    spacing_mm: tuple[_Millimetres, _Millimetres] | None = None
+    rescale_intercept: _Intercept | None = None
     window: Window | None = None
     age: Annotated[Age, AfterValidator(lambda age: min(age, _OLDEST_AGE))] | None = None
     sex: Sex | None = None

@@ -8,14 +8,15 @@ from radsift.indexer.readers.clinical.frames import Facts
 from radsift.indexer.readers.clinical.guard import parsing
 from radsift.indexer.readers.clinical.outlines import Outline, Reference
 from radsift.indexer.readers.clinical.shapes import Shape, pixel_points
+from radsift.indexer.readers.markup import read_markup
 
 _ANGLE, _TEXT, _ARROW = 12, 13, 14
 
 
 def read_osirix(file: Path) -> list[Outline]:
     lesions: dict[tuple[str, str], dict[Reference, list[Shape]]] = defaultdict(dict)
-    with parsing("the OsiriX file"), file.open("rb") as opened:
-        for image in plistlib.load(opened)["Images"]:
+    with parsing("the OsiriX file"):
+        for image in plistlib.loads(read_markup(file), fmt=plistlib.FMT_XML)["Images"]:
             for region in image["ROIs"]:
                 if region["Type"] in (_ANGLE, _TEXT, _ARROW):
                     continue

@@ -12,6 +12,7 @@ from radsift.indexer.readers.clinical.aim import read_aim
 from radsift.indexer.readers.clinical.dicom_outlines import dicom_outlines
 from radsift.indexer.readers.clinical.formats import Format
 from radsift.indexer.readers.clinical.frames import Facts
+from radsift.indexer.readers.clinical.guard import parsing
 from radsift.indexer.readers.clinical.osirix import read_osirix
 from radsift.indexer.readers.clinical.outlines import Outline, Reference, Sheet
 from radsift.indexer.readers.clinical.pairing import bare_name
@@ -47,6 +48,8 @@ def _union(sheets: list[Sheet]) -> np.ndarray:
 
 def _labels(file: Path) -> list[Outline]:
     volume = read_volume(file)
+    with parsing("the mask"):
+        labels = volume.labels() or {(0, 1): []}
     return [
         Outline(
             Reference(f"layer {layer}", label),
@@ -55,5 +58,5 @@ def _labels(file: Path) -> list[Outline]:
             (volume.names.get((layer, label), ""), bare_name(file)),
             sheets=tuple(sheets),
         )
-        for (layer, label), sheets in (volume.labels() or {(0, 1): []}).items()
+        for (layer, label), sheets in labels.items()
     ]

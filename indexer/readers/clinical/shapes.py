@@ -1,11 +1,14 @@
 """Fills drawn shapes. A pixel is inside if its centre is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from radsift.classifiers.errors import InputError
+
+MAX_CONTOURS = 5_000
+MAX_COVERINGS = 20  # How many times over the contours of one slice may cover it.
 
 _TURN = np.linspace(0, 2 * np.pi, 180, endpoint=False)
 _FARTHEST = 1e7
@@ -56,14 +59,24 @@ def filled(shapes: Sequence[Shape], size: tuple[int, int]) -> np.ndarray:
     # Some tools mark every shape as excluded.
     has_holes = not all(shape.is_hole for shape in closed)
     mask, previous = np.zeros(size, bool), np.empty(0, int)
-    areas = [(np.flatnonzero(_inside(shape.points, size)), shape) for shape in closed]
-    for area, shape in sorted(areas, key=lambda pair: -len(pair[0])):
+    for area, shape in sorted(_areas(closed, size), key=lambda pair: -len(pair[0])):
         if shape.is_hole and has_holes:
             mask.flat[area] = False
         elif not np.array_equal(area, previous):
             mask.flat[area] = not mask.flat[area].all()
         previous = area
     return mask
+
+
+def _areas(shapes: Sequence[Shape], size: tuple[int, int]) -> Iterator[tuple[np.ndarray, Shape]]:
+    if len(shapes) > MAX_CONTOURS:
+        raise InputError(f"the outline has more than {MAX_CONTOURS:,} contours on one slice")
+    pixels_left = MAX_COVERINGS * size[0] * size[1]
+    for shape in shapes:
+        area = np.flatnonzero(_inside(shape.points, size))
+        if (pixels_left := pixels_left - len(area)) < 0:
+            raise InputError(f"the outline's contours cover a slice over {MAX_COVERINGS} times")
+        yield area, shape
 
 
 def _oval(centre: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:

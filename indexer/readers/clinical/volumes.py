@@ -14,11 +14,13 @@ import nrrd
 import numpy as np
 
 from radsift.classifiers.errors import InputError
+from radsift.indexer.pictures import MAX_PIXELS
+from radsift.indexer.readers.clinical.dicom_files import MAX_FRAMES
 from radsift.indexer.readers.clinical.frames import Facts, Frame, Picture, Plane, Stack, compact
 from radsift.indexer.readers.clinical.guard import parsing
 from radsift.indexer.readers.clinical.outlines import Sheet
+from radsift.indexer.readers.clinical.voxels import nifti_voxels, nrrd_voxels
 
-MAX_VOXELS = 1 << 30
 MAX_LABELS = 1_000
 
 _MM_PER = {"meter": 1000, "m": 1000, "cm": 10, "micron": 0.001, "um": 0.001, "microns": 0.001}
@@ -53,7 +55,7 @@ class Volume:
         found: dict[tuple[int, int], list[Sheet]] = {key: [] for key in self.names}
         for layer, index in np.ndindex(self.layers.shape[:2]):
             values = np.rint(self.values(index, layer))
-            for label in np.unique(values[values != 0]).astype(int).tolist():
+            for label in map(int, np.unique(values[values != 0])):
                 sheet = Sheet(partial(self._mask, index, layer, label), self.plane(index))
                 found.setdefault((layer, label), []).append(sheet)
                 if len(found) > MAX_LABELS:
@@ -75,7 +77,12 @@ def read_volume(file: Path) -> Volume:
     with parsing(f"the {'NRRD' if is_nrrd else 'NIfTI'} file"):
         if not file.is_file():
             raise InputError("not a file")
-        return (_read_nrrd if is_nrrd else _read_nifti)(file)
+        volume = (_read_nrrd if is_nrrd else _read_nifti)(file)
+    if math.prod(volume.layers.shape[:2]) > MAX_FRAMES:
+        raise InputError(f"the volume has more than {MAX_FRAMES:,} slices")
+    if math.prod(volume.layers.shape[2:]) > MAX_PIXELS:
+        raise InputError(f"a slice has more than {MAX_PIXELS:,} pixels")
+    return volume
 
 
 def volume_stack(volume: Volume, modality: str | None, place: str = "") -> Stack:
@@ -100,19 +107,9 @@ def volume_stack(volume: Volume, modality: str | None, place: str = "") -> Stack
     return Stack(frames, Facts(modality=modality))
 
 
-def _require_size(shape: Any) -> None:
-    if math.prod(map(int, shape)) > MAX_VOXELS:
-        raise InputError(f"the volume has more than {MAX_VOXELS:,} voxels")
-    if len(shape) < 2:
-        raise InputError("the file holds no image")
-
-
 def _read_nifti(file: Path) -> Volume:
     image: Any = nibabel.load(file)
-    _require_size(image.shape)
-    if image.get_data_dtype().kind not in "iuf":
-        raise InputError("the volume holds colours or complex numbers")
-    stored = image.dataobj.get_unscaled()
+    stored = nifti_voxels(image, file)
     stored = stored.reshape((*(*stored.shape, 1)[:3], -1), order="F")
     # NIfTI counts towards the right and the front.
     to_patient = image.affine[:3].T * [-1, -1, 1] * _MM_PER.get(image.header.get_xyzt_units()[0], 1)
@@ -123,10 +120,7 @@ def _read_nifti(file: Path) -> Volume:
 def _read_nrrd(file: Path) -> Volume:
     with file.open("rb") as opened:
         header = nrrd.read_header(opened)
-        if {"data file", "datafile"} & header.keys():
-            raise InputError("its voxels are in another file; save it as one .nrrd file")
-        _require_size(header["sizes"])
-        stored = nrrd.read_data(header, opened, str(file))
+        stored = nrrd_voxels(header, opened)
     if "space directions" in header:
         given = np.asarray(header["space directions"], float)
         is_spatial = np.isfinite(given).all(axis=1)

@@ -53,7 +53,7 @@ def test_any_caption_survives_a_spreadsheet(tmp_path_factory, caption, separator
         ({"url": "javascript:alert(1)"}, "http"),
         ({"caption": ["a"]}, "caption must be text"),
         ({"caption": "x" * 100_001}, "at most 100000"),
-        ({"caption": "\ud800"}, "caption"),
+        ({"caption": "\ud800"}, "half a character"),
         ({"id": "good"}, "already used"),
         ({"image": "absent.png"}, "absent.png is missing"),
         ({"image": "figures.jsonl"}, "not an image"),
@@ -103,3 +103,12 @@ def test_a_given_modality_outranks_the_prediction_and_says_so(archive, tmp_path)
     [record] = archive.export()
     assert (record.modality, record.modality_origin) == ("pet", "given")
     assert record.modality_votes["rules"] == "ct"
+
+
+def test_a_row_can_say_that_its_article_is_retracted(archive, tmp_path):
+    cells = {"a": "TRUE", "b": "yes", "c": "0", "d": "", "e": "perhaps"}
+    rows = "".join(f"{name},CT,{cell}\n" for name, cell in cells.items())
+    (tmp_path / "m.csv").write_text(f"image,caption,Retracted\n{rows}")
+    assert archive.ingest(tmp_path / "m.csv").failed == 1
+    found = {record.source_id: record.retracted for record in archive.export()}
+    assert found == {"a": True, "b": True, "c": False, "d": False}

@@ -1,4 +1,6 @@
+import os
 import shutil
+import tarfile
 import zipfile
 
 import pytest
@@ -56,10 +58,10 @@ def test_the_data_folder_is_never_read_as_a_source(archive, tmp_path):
     ("members", "cause"),
     [
         ({"../escape.png": b"x"}, "outside the package"),
-        ({"zeros.bmp": bytes(270 << 20)}, "expands"),
+        ({"a\\..\\..\\escape.png": b"x"}, "outside the package"),
         ({"m.csv": "image,caption\n../../../../../outside.png,x\n"}, "outside the package"),
     ],
-    ids=["member", "size", "row"],
+    ids=["member", "backslashes", "row"],
 )
 def test_a_package_stays_within_its_limits(archive, tmp_path, members, cause):
     picture(0).save(tmp_path / "outside.png")
@@ -84,3 +86,39 @@ def test_a_package_cut_short_gives_nothing(archive, tmp_path, kind):
     package.write_bytes(package.read_bytes()[:-2000])
     assert archive.ingest(package).added == 0
     assert "cannot be unpacked" in archive.failures()[0].cause
+
+
+def test_links_and_absolute_names_in_a_package_lead_nowhere(archive, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    picture(0).save(tmp_path / "a.png")
+    with tarfile.open(tmp_path / "p.tar", "w") as package:
+        for name, kind, target in (
+            ("link", tarfile.SYMTYPE, outside),
+            ("b.png", tarfile.SYMTYPE, tmp_path / "a.png"),
+            ("c.png", tarfile.LNKTYPE, tmp_path / "a.png"),
+        ):
+            link = tarfile.TarInfo(name)
+            link.type, link.linkname = kind, str(target)
+            package.addfile(link)
+        for name in ("link/a.png", f"{outside}/a.png"):
+            package.add(
+                tmp_path / "a.png",
+                filter=lambda entry, name=name: entry.replace(name=name, deep=False),
+            )
+    assert archive.ingest(tmp_path / "p.tar").added == 2
+    assert not list(outside.iterdir())
+
+
+def test_a_pipe_is_not_read_and_a_broken_link_is_reported(archive, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for name in ("a.csv", "a.xml", "a.zip"):
+        os.mkfifo(folder / name)
+    (folder / "b.csv").symlink_to(folder / "gone.csv")
+    assert archive.ingest(folder).failed == 1
+
+
+def test_any_reading_removes_what_a_killed_one_left_unpacked(archive, tmp_path):
+    (left := archive.folder / "scratch" / "killed" / "files").mkdir(parents=True)
+    picture(0).save(tmp_path / "a.png")
+    assert archive.ingest(tmp_path / "a.png").added == 1
+    assert not left.parent.exists()
