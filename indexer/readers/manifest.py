@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from radsift.classifiers.errors import InputError
 from radsift.indexer.readers.links import article_link
-from radsift.indexer.readers.tables import Row
+from radsift.indexer.readers.tables import Row, cell_text
 from radsift.search.query import explain
 from radsift.search.record import Description
 
@@ -52,6 +52,8 @@ def describe_row(row: Row) -> Description:
         "authors": list_cell(row, "authors", ";"),
         "given_terms": list_cell(row, "terms"),
         "given_modality": name_cell(row, "modality"),
+        # A spreadsheet may have grouped its thousands.
+        "pmid": fields["pmid"] and re.sub(r"(?<=\d)[,.' ](?=\d{3})", "", fields["pmid"]),
         "year": _year(name_cell(row, "year")),
         "age": age_cell(row),
     }
@@ -66,11 +68,7 @@ def text_cell(row: Row, column: str) -> str | None:
     value = row.cells.get(column)
     if isinstance(value, list | dict):
         raise InputError(f"{column} must be text or a number")
-    # Tables with gaps are often saved with their whole numbers as 12.0.
-    if value is None:
-        return None
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    return text.replace("\r\n", "\n")
+    return None if value is None else cell_text(value)
 
 
 def name_cell(row: Row, column: str) -> str | None:

@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -53,6 +54,12 @@ def read_rows(path: Path, required: str = "image") -> Iterator[Row]:
             )
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError("the gzip file is damaged") from None
+
+
+def cell_text(value: object) -> str:
+    text = unicodedata.normalize("NFC", str(value)).replace("\r\n", "\n")
+    # Tables with gaps are often saved with their whole numbers as 12.0.
+    return text.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", text) else text
 
 
 def bounded_lines(file: TextIO) -> Iterator[str]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from radsift.classifiers.errors import InputError
-from radsift.indexer.readers.tables import NotAManifestError, Row, read_rows
+from radsift.indexer.readers.tables import NotAManifestError, Row, cell_text, read_rows
 from radsift.indexer.vocabularies.mesh import with_tree
 from radsift.indexer.vocabularies.ontologies import add_name
 from radsift.search.concepts.vocabularies import Term
@@ -36,7 +36,7 @@ def _terms(rows: Iterable[Row], column: str) -> dict[str, Term]:
             raise InputError(f"line {row.line}: {row.problem}")
         if column not in row.cells or str(row.cells.get("obsolete")).lower() == "true":
             continue
-        name, kind = str(row.cells[column]), str(row.cells.get("type", "")).lower()
+        name, kind = cell_text(row.cells[column]), str(row.cells.get("type", "")).lower()
         id_ = next(iter(_values(row, _IDS)), name)
         default = "exact" if "synonym" in kind else "label"
         add_name(terms, id_, name, next((r for r in _RELATIONS if kind.startswith(r)), default))
@@ -50,4 +50,4 @@ def _values(row: Row, columns: Iterable[str]) -> list[str]:
     """Of the first of these columns that is filled."""
     cell = next((row.cells[column] for column in columns if column in row.cells), "")
     listed = map(str, cell) if isinstance(cell, list) else re.split("[|;]", str(cell))
-    return [value.strip() for value in listed if value.strip()]
+    return [cell_text(value.strip()) for value in listed if value.strip()]

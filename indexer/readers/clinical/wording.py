@@ -38,7 +38,8 @@ class Wording:
         if not (file := data / OWN_WORDS_FILE).exists():
             return cls()
         try:
-            return cls(frozenset(map(folded, _WORD.findall(file.read_text("utf-8-sig")))))
+            text = unicodedata.normalize("NFC", file.read_text("utf-8-sig"))
+            return cls(frozenset(map(folded, _WORD.findall(text))))
         except (OSError, UnicodeError):
             raise RadsiftError(f"{file} cannot be read as UTF-8 text.") from None
 

@@ -165,7 +165,7 @@ def test_broken_xml_is_a_failure_and_its_images_are_not_indexed_alone(archive, t
 
 def test_real_articles_from_many_publishers_are_read(archive, real_data):
     tally = archive.ingest(real_data / "articles")
-    assert (tally.added, tally.missing_images, tally.failed) == (97, 61, 0)
+    assert (tally.added, tally.missing_images, tally.failed) == (97, 60, 0)
     assert tally.passed_over == {}
     for record in (r for r in archive.export() if not r.source_id.startswith("pdf-")):
         assert all([record.title, record.authors, record.journal, record.year, record.doi])

@@ -112,3 +112,10 @@ def test_a_row_can_say_that_its_article_is_retracted(archive, tmp_path):
     assert archive.ingest(tmp_path / "m.csv").failed == 1
     found = {record.source_id: record.retracted for record in archive.export()}
     assert found == {"a": True, "b": True, "c": False, "d": False}
+
+
+@pytest.mark.parametrize("pmid", ["31234567.0", "31,234,567", "31.234.567", "31\xa0234\xa0567"])
+def test_numbers_and_accents_are_read_however_they_were_saved(tmp_path, pmid):
+    (file := tmp_path / "m.csv").write_text(f"id;image;caption;pmid\n7.0;a;nai\u0308ve;{pmid}\n")
+    [read] = map(describe_row, read_rows(file))
+    assert (read.source_id, read.caption, read.pmid) == ("7", "na\xefve", "31234567")
