@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from radsift.api.vocabularies import Vocabularies
 from radsift.classifiers.errors import InputError, RadsiftError
-from radsift.search.caches import cached
+from radsift.search.caches import RENDITIONS, cached
 from radsift.search.collections import Collections
 from radsift.search.embedded.store import ARCHIVE_FILE, EmbeddedStore
 from radsift.search.engine import Engine
@@ -251,7 +251,7 @@ class Archive:
             return displays.rendition(
                 record, crops.decode_crop(self.images.get(sha256)), longest_px
             )
-        file = self.folder / "renditions" / str(longest_px) / sha256[:2] / sha256
+        file = self.folder / RENDITIONS / str(longest_px) / sha256[:2] / sha256
         return cached(file, lambda: rendition(self.images.get(sha256), longest_px))
 
     @cached_property

@@ -15,7 +15,7 @@ from radsift.indexer.migrate import carried_notes, lost_images, model_files
 from radsift.indexer.pseudonyms import KEY_FILE, WrongKeyError, stored_key_id
 from radsift.indexer.readers.clinical.wording import OWN_WORDS_FILE
 from radsift.indexer.readers.packages import clear_scratch
-from radsift.search.caches import FOLDERS
+from radsift.search.caches import RENDITIONS
 from radsift.search.failures import Failure
 from radsift.search.generations import live
 from radsift.search.images import Images, clear_partial
@@ -57,7 +57,7 @@ def check(archive: "Archive", progress: Progress) -> tuple[int, list[Failure]]:
         progress(seen := seen + sum(entry.record is not None for entry in batch), total)
     archive.images.clear_partial()
     clear_scratch(archive.folder / "scratch")
-    for name in (*FOLDERS, "models", "generations"):
+    for name in (RENDITIONS, "models"):
         clear_partial(archive.folder / name)
     return seen, lost_images("check", lost) + _key_failures(archive, "check")
 

@@ -13,7 +13,7 @@ from radsift.search.checksums import sealed, unsealed
 from radsift.search.images import write_whole
 from radsift.search.store import Store
 
-FOLDERS = ("renditions", "caches")
+RENDITIONS = "renditions"
 
 _SHELF, _KEY = "erased", "stamp"
 _FOLLOW_EVERY_SECONDS = 10
@@ -42,12 +42,11 @@ def stamp_erasure(store: Store) -> None:
 def empty_after_erasure(folder: Path, store: Store) -> None:
     seen, stamp = folder / "erasure.stamp", erasure_stamp(store).encode()
     if stamp != (seen.read_bytes() if seen.exists() else b""):
-        for name in FOLDERS:
-            # Moved first, since a server may be adding to it.
-            with suppress(FileNotFoundError):
-                (folder / name).rename(folder / f"{name}.{uuid.uuid4().hex}.old")
-            for old in folder.glob(f"{name}.*.old"):
-                shutil.rmtree(old, ignore_errors=True)
+        # Moved first, since a server may be adding to it.
+        with suppress(FileNotFoundError):
+            (folder / RENDITIONS).rename(folder / f"{RENDITIONS}.{uuid.uuid4().hex}.old")
+        for old in folder.glob(f"{RENDITIONS}.*.old"):
+            shutil.rmtree(old, ignore_errors=True)
         write_whole({seen: stamp})
 
 
