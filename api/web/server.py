@@ -35,6 +35,7 @@ from radsift.api.web.probes import Timed, address_of, listen, probe_routes
 from radsift.api.web.refusals import refusal
 from radsift.api.web.sites import Site
 from radsift.classifiers.errors import RadsiftError
+from radsift.search.caches import follow_erasures
 from radsift.search.generations import live
 from radsift.search.store import Criteria
 
@@ -106,6 +107,8 @@ def serve_archive(archive: Archive, listening: Listening, announce: Callable[[st
         raise RadsiftError(f"The certificate or its key cannot be used: {error}.") from None
     listener = listen(listening.host, listening.port)
     threading.Thread(target=app.state.is_ready, daemon=True).start()
+    erasures = (archive.folder, archive.store)
+    threading.Thread(target=follow_erasures, args=erasures, daemon=True).start()
     if is_shared and not (tls or (settings.public_url or "").startswith("https:")):
         announce("Without TLS, tokens and images cross the network in the clear; see --tls-cert.")
     announce(f"Radsift is at {address_of(listener, tls=tls)}/ (Ctrl-C stops it)")
