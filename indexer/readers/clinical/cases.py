@@ -16,7 +16,7 @@ from radsift.indexer.pseudonyms import Pseudonyms
 from radsift.indexer.readers.clinical.anatomy import anatomy_of
 from radsift.indexer.readers.clinical.burned_in import blanked, text_in
 from radsift.indexer.readers.clinical.coded_terms import slug, terms_of
-from radsift.indexer.readers.clinical.fields import Clinical
+from radsift.indexer.readers.clinical.fields import MAX_HU, Clinical
 from radsift.indexer.readers.clinical.frames import Facts, Frame, Picture, Stack
 from radsift.indexer.readers.clinical.placing import Section
 from radsift.indexer.readers.clinical.wording import GAP, Wording, letter_runs
@@ -62,6 +62,8 @@ class Cleaner:
         frame, facts = section.frame, facts.over(stack.facts)
         fields, picture = self._fields(facts, stack, frame, sites), frame.load()
         pixels, mask = _within_region(picture, section.mask)
+        if picture.rescale_intercept is not None and np.abs(pixels).max() > MAX_HU:
+            raise InputError(f"the image has values beyond ±{MAX_HU:,}, which cannot be HU")
         text = text_in(pixels)
         fields |= {"kind": "lesion", "from_diameter": section.from_diameter}
         if text is not None and (text & mask).any():

@@ -20,8 +20,9 @@ from radsift.search.record import (
 _OLDEST_AGE = 90.0
 
 # Wider than any scanner's. Beyond them, the measures of a lesion would overflow.
+MAX_HU = 100_000
 _Millimetres = Annotated[float, Field(ge=0.0001, le=1_000)]
-_Intercept = Annotated[float, Field(ge=-100_000, le=100_000)]
+_Intercept = Annotated[float, Field(ge=-MAX_HU, le=MAX_HU)]
 
 
 class Clinical(Frozen):

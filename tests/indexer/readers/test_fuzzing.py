@@ -142,6 +142,8 @@ def test_no_cell_of_a_manifest_ends_an_ingest(archive, samples):
         for value in (1e-4, 1e3, 1e5, -1e5, 1e30)
     ]
     changes += [(LESION, {"id": "x" * 3_000}), (FIGURE, {"image": "\ud800/a"})]
+    Image.new("F", studies.SHAPE[::-1], 1e30).save(samples / "huge.tif")
+    changes.append((LESION, {"image": "huge.tif"}))
     rows = [
         row | {"id": number, "image": "a.png"} | change
         for number, (row, change) in enumerate(changes)
