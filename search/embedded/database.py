@@ -15,6 +15,8 @@ from radsift.search.checksums import unsealed
 FORMAT = 1
 
 _BUSY_SECONDS = 120
+# Checking a file of this size takes about a hundredth of a second.
+_CHECKED_ON_OPENING_BYTES = 4 << 20
 
 
 class Database:
@@ -28,9 +30,15 @@ class Database:
             self._connection = sqlite3.connect(path, _BUSY_SECONDS, check_same_thread=False)
         try:
             self._prepare(schema)
+            if self.is_small:
+                self.check()
         except RadsiftError:
             self.close()
             raise
+
+    @property
+    def is_small(self) -> bool:
+        return self._path.stat().st_size <= _CHECKED_ON_OPENING_BYTES
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         with self._guarded():
@@ -81,9 +89,10 @@ class Database:
             with self._lock:
                 yield
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-            if isinstance(error, sqlite3.OperationalError):
-                raise UnavailableError(f"{self._path} cannot be used: {error}.") from error
-            raise self._damaged(error) from error
+            if type(error) in (sqlite3.DatabaseError, UnicodeDecodeError):
+                raise self._damaged(error) from error
+            hint = "; the disk may be full" if "I/O" in str(error) else ""
+            raise UnavailableError(f"{self._path} cannot be used: {error}{hint}.") from error
 
     def _damaged(self, cause: object) -> UnavailableError:
         return UnavailableError(f"{self._path} is damaged ({cause}); restore a backup.")

@@ -134,6 +134,12 @@ class EmbeddedStore:
         self._database = Database(folder / ARCHIVE_FILE, _NOTES if is_new else None)
         self._open: dict[int, EmbeddedGeneration] = {}
         self._lock = threading.Lock()
+        try:
+            if self._database.is_small:
+                self._check_rows()
+        except UnavailableError:
+            self.close()
+            raise
 
     def generation(self, number: int) -> EmbeddedGeneration:
         with self._lock:
@@ -162,10 +168,10 @@ class EmbeddedStore:
             rows = self._database.rows(sql, shelf)
         else:
             rows = self._database.rows(f"{sql} AND key IN {_LISTED}", shelf, json.dumps(keys))
-        return {key: self._database.checked(key, value).decode() for key, value in rows}
+        return {key: self._note(shelf, key, value) for key, value in rows}
 
     def put_notes(self, shelf: str, notes: Mapping[str, str]) -> None:
-        rows = [(shelf, key, sealed(key, value.encode())) for key, value in notes.items()]
+        rows = [(shelf, key, _sealed(shelf, key, value)) for key, value in notes.items()]
         self._database.change("REPLACE INTO notes VALUES (?, ?, ?)", rows)
 
     def swap_note(self, shelf: str, key: str, old: str | None, new: str) -> bool:
@@ -173,7 +179,7 @@ class EmbeddedStore:
             "REPLACE INTO notes SELECT ?1, ?2, ?4"
             " WHERE (SELECT value FROM notes WHERE shelf = ?1 AND key = ?2) IS ?3"
         )
-        values = (None if value is None else sealed(key, value.encode()) for value in (old, new))
+        values = (None if value is None else _sealed(shelf, key, value) for value in (old, new))
         return self._database.change(sql, [(shelf, key, *values)]) > 0
 
     def remove_notes(self, shelf: str, keys: Sequence[str]) -> None:
@@ -185,6 +191,7 @@ class EmbeddedStore:
 
     def check_notes(self) -> None:
         self._database.check()
+        self._check_rows()
 
     def close(self) -> None:
         with self._lock:
@@ -192,8 +199,20 @@ class EmbeddedStore:
                 self._open.popitem()[1].close()
         self._database.close()
 
+    def _check_rows(self) -> None:
+        """A note with a damaged shelf or key is never asked for, and would seem not to exist."""
+        for row in self._database.rows("SELECT shelf, key, value FROM notes"):
+            self._note(*row)
+
+    def _note(self, shelf: str, key: str, value: bytes) -> str:
+        return self._database.checked(f"{shelf}:{key}", value).decode()
+
     def _path(self, number: int) -> Path:
         return self._folder / "generations" / str(number)
+
+
+def _sealed(shelf: str, key: str, value: str) -> bytes:
+    return sealed(f"{shelf}:{key}", value.encode())
 
 
 def _row(entry: Entry) -> tuple[object, ...]:

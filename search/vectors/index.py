@@ -44,6 +44,8 @@ class VectorIndex:
                 space.tidy(may_divide=not is_lesion_embedding(embedding), whole=is_due)
             if folder and is_due:
                 snapshot.save(folder, self._spaces, self._cursor)
+                if self._has_lost_a_record():
+                    snapshot.remove(folder)
             self._is_loaded = True
 
     def nearest(
@@ -81,6 +83,16 @@ class VectorIndex:
     def versions(self) -> list[str]:
         with self._lock:
             return sorted(filter(self.size, self._spaces), key=self.size, reverse=True)
+
+    def _has_lost_a_record(self) -> bool:
+        """Since the last change applied. Its erasure may have ended before the snapshot began."""
+        changes, cursor = self._generation.changes(self._cursor)
+        while changes:
+            gone = [change.id for change in changes if not change.embedding]
+            if any(id_ in space.row_of for id_ in gone for space in self._spaces.values()):
+                return True
+            changes, cursor = self._generation.changes(cursor)
+        return False
 
     def _apply(self, changes: list[Change]) -> None:
         added = defaultdict(list)

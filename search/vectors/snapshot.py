@@ -32,6 +32,10 @@ def save(folder: Path, spaces: Mapping[str, Space], cursor: Any) -> None:
             partial.unlink(missing_ok=True)
 
 
+def remove(folder: Path) -> None:
+    (folder / _FILE).unlink(missing_ok=True)
+
+
 def load(folder: Path) -> tuple[dict[str, Space], Any]:
     """With the cursor to go on from. A file that is absent or damaged gives no spaces, and None."""
     unreadable = OSError, BadZipFile, EOFError, KeyError, ValueError, RuntimeError, zlib.error

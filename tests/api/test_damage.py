@@ -55,6 +55,7 @@ def test_a_flipped_bit_in_any_file_of_the_text_index_changes_no_answer(site, dat
         ("generations/2/entries.sqlite", None),
         ("archive.sqlite", lambda data: data.replace(b'"live":2', b'"live":1')),
         ("archive.sqlite", lambda data: data.replace(b"generations", b"generationr")),
+        ("archive.sqlite", lambda data: data.replace(b"corrections", b"correctionr")),
         ("archive.sqlite", lambda data: data[:100]),
         ("archive.sqlite", lambda _: b""),
         ("archive.sqlite", None),

@@ -6,6 +6,8 @@ import pytest
 from radsift.api import RadsiftError, open_archive
 from radsift.indexer import ingest
 from radsift.search.caches import empty_after_erasure
+from radsift.search.generations import live
+from radsift.search.vectors import index, snapshot
 from tests.keeping import dies, traces
 from tests.processes import radsift_json
 from tests.samples import (
@@ -102,6 +104,20 @@ def test_a_record_ingested_again_before_its_erasure_stays(site, filled):
     filled.delete()
     assert (filled.check(), filled.status().waiting_erasures) == ((4, []), 0)
     assert traces(filled.folder, FIRST) == []
+
+
+def test_saved_vectors_leave_out_a_record_erased_while_they_were_saved(filled, monkeypatch):
+    save, erased = snapshot.save, filled.record("f1").id
+
+    def erase_then_save(*arguments):
+        filled.delete("PMC77")
+        save(*arguments)
+
+    monkeypatch.setattr(index, "SNAPSHOT_AFTER_CHANGES", 1)
+    monkeypatch.setattr(snapshot, "save", erase_then_save)
+    filled.engine.catch_up()
+    assert list(live(filled.store).cache_folder().glob("*.zip")) == []
+    assert erased not in [hit.id for hit in filled.search(like="other").hits]
 
 
 def test_another_machine_empties_its_caches(filled, tmp_path):
