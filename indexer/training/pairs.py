@@ -20,7 +20,8 @@ def read_pairs(
     for row in rows_of(file, "grade"):
         try:
             first, second = sorted(_lesion(row, column, names) for column in "ab")
-            grades[first, second].append(_grade(row))
+            grade = _grade(row)
+            grades[first, second].append(grade)
         except InputError as error:
             failures.append(Failure(place=str(file), part=f"line {row.line}", cause=str(error)))
     return {pair: mean(given) for pair, given in grades.items()}, failures
