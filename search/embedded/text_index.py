@@ -4,6 +4,7 @@ import json
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,6 +23,7 @@ _WRITER_BYTES = 64_000_000
 # Each segment reports all its values, up to tantivy's own limit, so that the sums are exact.
 _MAX_BUCKETS = 65_000
 _HALF_DIGITS = 12
+_COUNTERS = ThreadPoolExecutor(thread_name_prefix="facets")
 
 
 class TextIndex:
@@ -66,6 +68,8 @@ class TextIndex:
 
     def match(self, criteria: Criteria, offset: int, limit: int, facets: Sequence[str]) -> Matches:
         searcher, query = self.searcher(), selecting(criteria)
+        # tantivy lets go of the interpreter, so facets are counted while the hits are ranked.
+        counting = _COUNTERS.submit(_facets, searcher, query, criteria, facets) if facets else None
         scored = bool(criteria.words.hints and limit)
         if scored:
             result = searcher.search(ranking(query, criteria.words), limit, offset=offset)
@@ -78,9 +82,7 @@ class TextIndex:
             (f"{first:012x}{second:012x}", score if scored else None)
             for first, second, (score, _) in zip(high, low, hits, strict=True)
         ]
-        counts = _counts(searcher, query, [name for name in facets if name not in criteria.filters])
-        for name in set(facets) & set(criteria.filters):
-            counts |= _counts(searcher, selecting(criteria, ignoring=name), [name])
+        counts = counting.result() if counting else {}
         return Matches(result.count, ranked, counts)  # type: ignore[attr-defined]
 
     def spellings(self, prefix: str, criteria: Criteria, limit: int) -> dict[str, int]:
@@ -132,6 +134,15 @@ def _document(record: Record) -> str:
     numbers = {"order": browse_order(record), **dict(zip(ID_HALVES, halves, strict=True))}
     age = {} if record.age is None else {"age": record.age}
     return json.dumps({**indexed_text(record), **keywords(record), **numbers, **age})
+
+
+def _facets(
+    searcher: tantivy.Searcher, query: Query, criteria: Criteria, facets: Sequence[str]
+) -> dict[str, dict[str, int]]:
+    counts = _counts(searcher, query, [name for name in facets if name not in criteria.filters])
+    for name in set(facets) & set(criteria.filters):
+        counts |= _counts(searcher, selecting(criteria, ignoring=name), [name])
+    return counts
 
 
 def _counts(

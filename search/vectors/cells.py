@@ -4,10 +4,12 @@ import faiss
 import numpy as np
 
 # So few passing rows are quicker to score one by one, which is exact.
-_EXACT_UP_TO = 12_000
-# Cells are opened, nearest first, until they hold this many passing rows or this share of them.
+_EXACT_UP_TO = 3_000
+# Cells are opened, nearest first, until their passing rows number this many or this share of all
+# rows; but under a narrow filter, only until they are this share of those that pass.
 _ROWS_SCORED = 16_000
-_SHARE_SCORED = 0.05
+_SHARE_SCORED = 0.07
+_SHARE_OF_PASSING = 0.4
 _TRAINING_ROWS_PER_CELL = 40
 _ROWS_SAMPLED = 30_000
 _ROWS_AT_ONCE = 32_768
@@ -54,7 +56,8 @@ def best_rows(
         return scores[order], rows[order]
     bitmap = np.packbits(passing, bitorder="little")
     selector = None if total == len(passing) else faiss.IDSelectorBitmap(bitmap)
-    wanted = max(_ROWS_SCORED, _SHARE_SCORED * total, 2 * count)
+    budget = max(_ROWS_SCORED, _SHARE_SCORED * len(passing))
+    wanted = max(min(budget, _SHARE_OF_PASSING * total), 2 * count)
     for cells in (_cells_holding(index, vector, passing, total, wanted), index.nlist):
         parameters = faiss.SearchParametersIVF(nprobe=cells, sel=selector)
         [scores], [rows] = index.search(vector[None], min(count, total), params=parameters)

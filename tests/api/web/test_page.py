@@ -34,7 +34,7 @@ def test_a_clinician_finds_real_effusions_narrows_to_ct_and_sees_similar_ones(
     page, real_data, tmp_path
 ):
     sources = real_data / "figures" / "figures.jsonl", real_data / "articles"
-    assert radsift_json("ingest", *sources, "--data", tmp_path)["added"] == 3163 + 95
+    assert radsift_json("ingest", *sources, "--data", tmp_path)["added"] == 3163 + 97
     with serving("serve", "--data", tmp_path) as address:
         page.goto(address)
         search(page, "pleural effusion")
