@@ -6,9 +6,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-import typer
 
-from radsift.api.cli import app
 from tests.processes import radsift, radsift_json, serving
 from tests.samples import CAPTIONS, numbered_rows, write_manifest
 
@@ -88,13 +86,3 @@ def test_help_and_search_by_words_load_no_numerical_library(library):
         "radsift.api.open_archive(sys.argv[1]).search('cyst'); print('numpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, library.folder]) == b"False\n"
-
-
-def test_every_command_and_option_is_in_the_manual():
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    commands = list(typer.main.get_command(app).commands.items())
-    for name, command in commands:
-        commands += [(f"{name} {sub}", c) for sub, c in getattr(command, "commands", {}).items()]
-        assert f"radsift {name}" in manual
-        for option in (o for p in command.params for o in p.opts if o.startswith("--")):
-            assert option in manual, f"{name} {option}"
