@@ -171,7 +171,10 @@ class Archive:
 
         wanted = self._deletions(names, source, patients)
         count = delete(self.store, wanted) if wanted else 0
-        return count if later else max(count, self._eraser().finish())
+        if not later and (erased := self._eraser().finish()):
+            self._warm(self.search(limit=0, facet=()).total)
+            return max(count, erased)
+        return count
 
     def submit_deletes(
         self, *names: str, source: str | None = None, patients: str | Sequence[str] = ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
@@ -18,6 +18,7 @@ from radsift.indexer.drawings import drawn_case
 from radsift.indexer.items import Document, Item, record_id
 from radsift.indexer.pipeline import process
 from radsift.indexer.readers.clinical.aim_export import aim_files
+from radsift.indexer.readers.clinical.cases import Case
 from radsift.indexer.readers.clinical.uploads import read_upload
 from radsift.indexer.readers.clinical.wording import Wording
 from radsift.indexer.terms import Reader, lesion_of, reader_for
@@ -43,8 +44,9 @@ class Lesions:
 
     def describe(self, drawing: Drawing | Mapping[str, Any], query: Query | None = None) -> Reading:
         """The terms of a drawn lesion, and the stored ones most like it. Nothing is stored."""
-        item, crop = self._item(drawing)
-        describe([task := ClinicalTask(item, None, crop=crop)], self.archive.models.toolkit())
+        case = self._case(drawing)
+        item = Item(record_id(DRAWN_SOURCE, ""), DRAWN_SOURCE, case.description, None, DRAWN_SOURCE)
+        describe([task := ClinicalTask(item, None, crop=case.crop)], self.archive.models.toolkit())
         entry = _succeeded(task.outcome)
         assert entry.record
         example = Example(embedding_version(entry.record) or "", entry.vectors)
@@ -58,11 +60,11 @@ class Lesions:
 
     def store(self, drawing: Drawing | Mapping[str, Any]) -> Record:
         """Keep a drawn lesion's crop as a record of its own. Doing so twice keeps it once."""
-        archive, (item, crop) = self.archive, self._item(drawing)
-        image = encode_crop(crop)
-        name = archive.pseudonyms.of("drawing", content_hash(image))
-        description = item.description.model_copy(update={"source_id": name})
-        item = replace(item, id=record_id(DRAWN_SOURCE, name), description=description, image=image)
+        archive, case = self.archive, self._case(drawing)
+        assert case.crop
+        name = archive.pseudonyms.of("drawing", content_hash(encode_crop(case.crop)))
+        # It keeps its patient's pseudonym, so that erasing the patient erases it.
+        item = case.item(DRAWN_SOURCE, name, archive.pseudonyms, DRAWN_SOURCE, None)
         [outcome] = process([item], {}, archive.models.toolkit(), archive.images).outcomes
         work = Document((item,)), [_succeeded(outcome)]
         for failure in commit(archive.store, [work], Tally(), may_be_late=False):
@@ -75,7 +77,7 @@ class Lesions:
         if isinstance(image, str):
             return displays.frame_of(*self._stored(image))
         with _refusing():
-            said = vars(read_upload(image)).copy()
+            said: dict[str, Any] = vars(read_upload(image)) | {"patient": None}
         crop, modality = Crop(said.pop("pixels")), said.pop("modality")
         return displays.frame_of(Description(source_id="", given_modality=modality, **said), crop)
 
@@ -133,14 +135,11 @@ class Lesions:
         except FileNotFoundError:
             raise RadsiftError("The image's file is gone; ingest its source again.") from None
 
-    def _item(self, drawing: Drawing | Mapping[str, Any]) -> tuple[Item, Crop]:
+    def _case(self, drawing: Drawing | Mapping[str, Any]) -> Case:
         with _refusing():
             drawing = Drawing.model_validate(drawing)
             stored = self._stored(drawing.record) if drawing.record else None
-            case = drawn_case(drawing, stored, Wording.of_site(self.archive.folder))
-        assert case.crop
-        id_ = record_id(DRAWN_SOURCE, "")
-        return Item(id_, DRAWN_SOURCE, case.description, None, DRAWN_SOURCE), case.crop
+            return drawn_case(drawing, stored, Wording.of_site(self.archive.folder))
 
     def _outdated(self, lesion: Record) -> int:
         if not (lesion.modality and lesion.anatomy):

@@ -34,6 +34,9 @@ def describe(tasks: Sequence[ClinicalTask], toolkit: Toolkit) -> None:
             task.finish(*_described(task.item.description, task.crop, toolkit))
         except InputError as error:
             task.outcome = task.item.failure(error)
+        except (ArithmeticError, IndexError, RuntimeError, ValueError) as error:
+            # One freak outline must not end an ingest, or hold up its Kafka partition for ever.
+            task.outcome = task.item.failure(f"it cannot be measured ({type(error).__name__})")
 
 
 def _described(

@@ -33,8 +33,10 @@ def drawn_case(drawing: Drawing, stored: tuple[Record, Crop] | None, wording: Wo
     intercept = drawing.rescale_intercept
     intercept = source.rescale_intercept if intercept is None else intercept
     picture = Picture(pixels, drawing.spacing_mm or source.spacing_mm, intercept, source.window)
-    frame = Frame(pixels.shape, lambda: picture)
+    risk = "it may be a picture of a screen" if intercept is None else None
+    frame = Frame(pixels.shape, lambda: picture, risk=risk)
     facts = Facts(
+        patient=None if stored else source.patient,
         modality=drawing.modality or source.modality,
         anatomy=drawing.anatomy or source.anatomy,
         diagnosis=drawing.diagnosis,

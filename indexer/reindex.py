@@ -16,7 +16,7 @@ from radsift.indexer.pipeline import current_versions, is_current
 from radsift.indexer.pool import Job, Pool
 from radsift.search.failures import Failure, forget_failures, list_failures, record_failures
 from radsift.search.generations import State, change_state, read_state
-from radsift.search.store import Criteria, Entry, Generation, Store
+from radsift.search.store import Criteria, Entry, Generation, Store, model_counts
 from radsift.search.writing import write_corrected
 
 _PLACE = "reindex"
@@ -61,7 +61,7 @@ def roll_back(store: Store, models: Models, pool: Pool, progress: Progress) -> R
         raise RadsiftError("There is no earlier generation to go back to.")
     commonest: dict[str, str] = {}
     for used, _ in sorted(
-        _model_counts(store.generation(state.previous)), key=lambda pair: pair[1]
+        model_counts(store.generation(state.previous), Criteria()), key=lambda pair: pair[1]
     ):
         commonest |= used
     is_restored = models.restore(commonest)
@@ -70,13 +70,9 @@ def roll_back(store: Store, models: Models, pool: Pool, progress: Progress) -> R
 
 
 def count_outdated(generation: Generation, versions: dict[str, str]) -> int:
-    return sum(n for used, n in _model_counts(generation) if not is_current(used, versions))
-
-
-def _model_counts(generation: Generation) -> list[tuple[dict[str, str], int]]:
-    """How many records each combination of model versions has made."""
-    counts = generation.match(Criteria(), 0, 0, ["models"]).facets["models"]
-    return [(dict(pair.split("=") for pair in used.split()), n) for used, n in counts.items()]
+    return sum(
+        n for used, n in model_counts(generation, Criteria()) if not is_current(used, versions)
+    )
 
 
 @dataclass

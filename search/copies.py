@@ -39,6 +39,7 @@ def page_of(generation: Generation, query: Query, best: Callable[[int], Matches]
     count = min(end + query.limit // 2 + REACH, MAX_DEPTH)
     while True:
         matches = best(count)
+        prints |= matches.fingerprints
         prints |= generation.fingerprints([id_ for id_, _ in matches.ranked if id_ not in prints])
         leaders = _folded(matches.ranked, prints, end)
         # Only then are the last hit's copies all known, and whether another hit follows.

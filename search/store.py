@@ -77,6 +77,7 @@ class Matches:
     ranked: list[tuple[str, float | None]]  # Ids, with scores if there were words to score by.
     facets: dict[str, dict[str, int]]
     shares: Mapping[str, dict[str, float]] = field(default_factory=dict)  # See `Hit.shares`.
+    fingerprints: Mapping[str, bytes] = field(default_factory=dict)  # Any that came for free.
 
 
 class RejectedError(RadsiftError):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote_plus, urlencode, urlsplit
 
 from radsift.search.query import FLAGS, MAX_DEPTH, Query, Results
 from radsift.search.record import Record
@@ -97,10 +97,13 @@ def facets(query: Query, results: Results) -> list[Facet]:
             2 if name in ("kind", "retracted", "image_missing") else 1
         ):
             continue
-        choices = []
+        # A facet can have a thousand values, so what their links share is written once.
+        kept = search_url(query, **{name: () if name in FLAGS else chosen})
+        adding, choices = f"{kept}{'&' if '?' in kept else '?'}{name}=", []
         for value in sorted(counts, key=lambda v: -int(v) if name == "year" else -counts[v]):
-            others = [other for other in chosen if other != value and name not in FLAGS]
-            url = search_url(query, **{name: others if value in chosen else [*others, value]})
+            url = adding + quote_plus(value)
+            if value in chosen:
+                url = search_url(query, **{name: [other for other in chosen if other != value]})
             label = _VALUE_NAMES.get(name, {}).get(value, value)
             choices.append(Choice(label, counts[value], value in chosen, url))
         shown.append(Facet(title, choices))

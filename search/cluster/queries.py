@@ -33,6 +33,8 @@ MAPPINGS = {
 _SHARD_VALUES = 60_000
 # The records of each shard whose words are counted for a suggestion.
 _SPELLINGS_SAMPLE = 5_000
+# So short a ranking is for a page, whose fingerprints would otherwise take another request.
+_PAGE_RANKS = 300
 
 
 def document(entry: Entry) -> Json:
@@ -59,7 +61,7 @@ def search_body(criteria: Criteria, offset: int, limit: int, facets: Sequence[st
         "from": offset if limit else 0,
         "size": limit,
         "track_total_hits": True,
-        "_source": False,
+        "_source": ["fingerprint"] if limit <= _PAGE_RANKS else False,
     }
 
 
@@ -88,7 +90,12 @@ def counts(aggregations: Json) -> dict[str, int]:
 def matches(answer: Json) -> Matches:
     facets = {name: counts(counted) for name, counted in answer.get("aggregations", {}).items()}
     ranked = [(hit["_id"], hit["_score"]) for hit in answer["hits"]["hits"]]
-    return Matches(answer["hits"]["total"]["value"], ranked, facets)
+    prints = {hit["_id"]: fingerprint(hit) for hit in answer["hits"]["hits"] if "_source" in hit}
+    return Matches(answer["hits"]["total"]["value"], ranked, facets, fingerprints=prints)
+
+
+def fingerprint(found: Json) -> bytes:
+    return base64.b64decode(found.get("_source", {}).get("fingerprint", ""))
 
 
 def _counting(name: str, late: Json) -> Json:

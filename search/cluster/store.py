@@ -42,7 +42,7 @@ class ClusterGeneration:
 
     def fingerprints(self, ids: Sequence[str]) -> dict[str, bytes]:
         return {
-            found["_id"]: base64.b64decode(found.get("_source", {}).get("fingerprint", ""))
+            found["_id"]: queries.fingerprint(found)
             for found in self.client.get(self.index, ids, ["fingerprint"])
         }
 

@@ -6,12 +6,14 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
+from pydicom import uid
 
 from radsift.api import RadsiftError, open_archive
 from radsift.search.query import Query
 from tests.phantoms import annotated_phantom, write_phantoms
 from tests.processes import radsift_here
 from tests.samples import by_source_id, source_ids
+from tests.studies import saved
 
 PAPERS_METHODS = ("unsteered", "steered", "steered+histogram")
 
@@ -145,6 +147,14 @@ def test_an_outline_takes_the_pixels_whose_centres_it_encloses(site):
         crop.seek(1)
         assert (crop.getbbox(), np.sum(crop)) == ((30, 32, 50, 42), 200)
     assert stored.patient == site.record("p100").patient
+
+
+def test_a_lesion_drawn_on_an_uploaded_dicom_is_erased_with_its_patient(archive, tmp_path):
+    pixels = np.rint(annotated_phantom(0)[0].pixels).astype(np.int16)
+    saved(tmp_path / "slice", uid.CTImageStorage, pixels, Modality="CT", PatientID="H-1234")
+    drawn = {"image": (tmp_path / "slice").read_bytes(), "outline": [(38, 38), (58, 38), (48, 58)]}
+    assert "H-1234" not in archive.lesions.store(drawn).model_dump_json()
+    assert archive.delete(patients="H-1234") == 1
 
 
 def test_more_and_less_like_this_move_the_ranking(site):

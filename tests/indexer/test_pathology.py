@@ -98,8 +98,9 @@ def test_ingesting_again_finishes_a_vote_that_was_cut_short(archive, monkeypatch
 
 
 def test_a_generation_that_is_being_built_gets_the_vote_too(archive):
+    state = read_state(archive.store)
     archive.store.create_generation(2)
-    change_state(archive.store, read_state(archive.store), building=2, last_used=2)
+    change_state(archive.store, state, building=2, last_used=2)
     store(archive, cut(0), cut(1))
     (built,) = archive.store.generation(2).entries([id_of("a0")]).values()
     assert built.record.pathology == ("epidural",)

@@ -24,6 +24,7 @@ def generation(archive, monkeypatch):
         (space, "_COMPACT_AFTER_ROWS", 10),
         (cells, "_EXACT_UP_TO", 100),
         (cells, "_ROWS_SCORED", 300),
+        (cells, "_SHARE_OF_PASSING", 0.6),
         (index, "SNAPSHOT_AFTER_CHANGES", 1_000),
     ):
         monkeypatch.setattr(module, name, value)

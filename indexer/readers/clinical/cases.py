@@ -28,7 +28,7 @@ from radsift.search.record import MAX_NAME_CHARACTERS, Description
 class Case:
     """`patient` and `series` are as the source wrote them, and must not be stored."""
 
-    description: Description  # With no id, patient or series yet.
+    description: Description  # With no id or series yet, and no patient but a pseudonym.
     crop: Crop | None  # None if the pixels are withheld.
     patient: str | None
     series: str | None
@@ -41,7 +41,7 @@ class Case:
         patient = (self.patient or "").casefold()
         hidden = {
             "source_id": source_id,
-            "patient": pseudonyms.of("patient", patient) if patient else None,
+            "patient": pseudonyms.of("patient", patient) if patient else self.description.patient,
             # Two patients may each have a series "1".
             "series": self.series and pseudonyms.of("series", f"{patient}\n{self.series}"),
         }

@@ -26,6 +26,7 @@ def total(address, **filters):
 
 
 def drag(page, points):
+    page.evaluate("scrollTo(0, 0)")
     box = page.locator(".stage").bounding_box()
     for number, (x, y) in enumerate(points):
         page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"])
