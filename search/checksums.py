@@ -2,7 +2,7 @@
 
 import zlib
 
-_BYTES = 4
+CHECKSUM_BYTES = 4
 
 
 def sealed(name: str, data: bytes) -> bytes:
@@ -14,9 +14,9 @@ def unsealed(name: object, stored: object) -> bytes | None:
     """None if it is damaged. Damage can even change the type that SQLite gives a value."""
     if not (isinstance(name, str) and isinstance(stored, bytes)):
         return None
-    data = stored[:-_BYTES]
-    return data if _checksum(name, data) == stored[-_BYTES:] else None
+    data = stored[:-CHECKSUM_BYTES]
+    return data if _checksum(name, data) == stored[-CHECKSUM_BYTES:] else None
 
 
 def _checksum(name: str, data: bytes) -> bytes:
-    return zlib.crc32(data, zlib.crc32(name.encode())).to_bytes(_BYTES)
+    return zlib.crc32(data, zlib.crc32(name.encode())).to_bytes(CHECKSUM_BYTES)

@@ -39,9 +39,14 @@ def page_of(generation: Generation, query: Query, best: Callable[[int], Matches]
     count = min(end + query.limit // 2 + REACH, MAX_DEPTH)
     while True:
         matches = best(count)
-        prints |= matches.fingerprints
-        prints |= generation.fingerprints([id_ for id_, _ in matches.ranked if id_ not in prints])
-        leaders = _folded(matches.ranked, prints, end)
+        prints = {**matches.fingerprints, **prints}
+        wanted = [id_ for id_, _ in matches.ranked if id_ not in prints]
+        while True:
+            if wanted:
+                prints |= dict.fromkeys(wanted, b"") | generation.fingerprints(wanted)
+            leaders, wanted = _folded(matches.ranked, prints, end)
+            if not wanted:
+                break
         # Only then are the last hit's copies all known, and whether another hit follows.
         is_settled = len(leaders) > end and list(leaders)[end - 1] + REACH < count
         if is_settled or count >= min(matches.total, MAX_DEPTH):
@@ -51,20 +56,24 @@ def page_of(generation: Generation, query: Query, best: Callable[[int], Matches]
 
 def _folded(
     ranked: list[tuple[str, float | None]], prints: dict[str, bytes], most: int
-) -> dict[int, Shown]:
-    """By their places in the ranking. Those after the first `most` only show that there are more.
+) -> tuple[dict[int, Shown], list[str]]:
+    """Hits by their places in the ranking, and the ids whose whole fingerprints are yet needed.
 
-    A picture goes under the first that it copies, so later ones need not be compared with.
+    Hits after the first `most` only show that there are more. A picture goes under the first that
+    it copies, so later ones need not be compared with.
     """
     leaders: dict[int, Shown] = {}
     originals = Originals()
     for place, (id_, score) in enumerate(ranked):
-        originals.forget(place - REACH - 1)
-        leader = originals.original_of(place, prints.get(id_, b""))
-        if leader == place:
-            leaders[place] = Shown(id_, score)
-            if len(leaders) > most:
-                originals.forget(place)
-        else:
+        if place > REACH:
+            originals.forget(place - REACH - 1)
+        leader = originals.original_of(place, prints[id_])
+        if leader != place:
             leaders[leader].copies.append(id_)
-    return leaders
+        elif len(leaders) < most:
+            leaders[place] = Shown(id_, score)
+        else:
+            originals.forget(place)
+            if len(leaders) == most:
+                leaders[place] = Shown(id_, score)
+    return leaders, [ranked[place][0] for place in originals.undecided]

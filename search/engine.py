@@ -181,4 +181,5 @@ def _with_stored_spellings(generation: Generation, criteria: Criteria) -> Criter
 
 
 def _commonest(counts: dict[str, int]) -> dict[str, int]:
-    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:MAX_FACET_VALUES])
+    values = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
+    return {value: counts[value] for value in values[:MAX_FACET_VALUES]}

@@ -77,7 +77,8 @@ class Matches:
     ranked: list[tuple[str, float | None]]  # Ids, with scores if there were words to score by.
     facets: dict[str, dict[str, int]]
     shares: Mapping[str, dict[str, float]] = field(default_factory=dict)  # See `Hit.shares`.
-    fingerprints: Mapping[str, bytes] = field(default_factory=dict)  # Any that came for free.
+    # Cut short after their hashes, which an index gives at little cost and which mostly suffice.
+    fingerprints: Mapping[str, bytes] = field(default_factory=dict)
 
 
 class RejectedError(RadsiftError):

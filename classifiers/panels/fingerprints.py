@@ -46,11 +46,16 @@ def fingerprint(grey: "np.ndarray") -> bytes:
 
 
 class Originals:
-    """Pictures seen so far, none a copy of another."""
+    """Pictures seen so far, none a copy of another.
+
+    A fingerprint may be cut short after its hash. If that leaves a doubt, the pictures count as
+    distinct, and `undecided` names those whose thumbnails are needed.
+    """
 
     def __init__(self) -> None:
         self._hashes: dict[int, int] = {}
         self._prints: dict[int, bytes] = {}
+        self.undecided: set[int] = set()
 
     def original_of(self, key: int, print_: bytes) -> int:
         """The key of the picture that this is a copy of. If there is none, it becomes one."""
@@ -58,15 +63,27 @@ class Originals:
             return key
         hash_ = int.from_bytes(print_[:_HASH_BYTES])
         for other, its_hash in self._hashes.items():
-            is_close = (hash_ ^ its_hash).bit_count() <= _MAX_HASH_BITS
-            if is_close and are_copies(print_, self._prints[other]):
-                return other
+            if (hash_ ^ its_hash).bit_count() <= _MAX_HASH_BITS:
+                pair = {key: print_, other: self._prints[other]}
+                if short := [its_key for its_key, its in pair.items() if len(its) == _HASH_BYTES]:
+                    self.undecided.update(short)
+                elif are_copies(*pair.values()):
+                    return other
         self._hashes[key], self._prints[key] = hash_, print_
         return key
 
     def forget(self, key: int) -> None:
         self._hashes.pop(key, None)
         self._prints.pop(key, None)
+
+
+def hash_number(print_: bytes) -> int | None:
+    """For an index to keep beside a record's id. It is signed, as a search server's numbers are."""
+    return int.from_bytes(print_[:_HASH_BYTES], signed=True) if print_ else None
+
+
+def short_fingerprint(number: int | None) -> bytes:
+    return b"" if number is None else number.to_bytes(_HASH_BYTES, signed=True)
 
 
 def are_copies(one: bytes, other: bytes) -> bool:

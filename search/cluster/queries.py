@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Sequence
 
+from radsift.classifiers.panels.fingerprints import hash_number, short_fingerprint
 from radsift.search.cluster.client import Json
 from radsift.search.expressions import Both, Either, Expression, Misspelt, Phrases, Within, Words
 from radsift.search.passages import SPELLINGS, TEXT_FIELDS, indexed_text
@@ -25,6 +26,7 @@ MAPPINGS = {
         **{name: {"type": "text", "analyzer": "whitespace"} for name in TEXT_FIELDS},
         **{name: {"type": "keyword"} for name in (*KEYWORDS, SPELLINGS)},
         "order": {"type": "long"},
+        "hash": {"type": "long", "index": False},
         "age": {"type": "double"},
     },
 }
@@ -33,8 +35,6 @@ MAPPINGS = {
 _SHARD_VALUES = 60_000
 # The records of each shard whose words are counted for a suggestion.
 _SPELLINGS_SAMPLE = 5_000
-# So short a ranking is for a page, whose fingerprints would otherwise take another request.
-_PAGE_RANKS = 300
 
 
 def document(entry: Entry) -> Json:
@@ -43,6 +43,7 @@ def document(entry: Entry) -> Json:
     if not (record := entry.record):
         return stored
     searchable = {"order": browse_order(record), "age": record.age, "facets": packed_facets(record)}
+    searchable["hash"] = hash_number(entry.fingerprint)
     binary = {"vectors": entry.vectors, "fingerprint": entry.fingerprint}
     encoded = {name: base64.b64encode(value).decode() for name, value in binary.items()}
     return stored | encoded | searchable | indexed_text(record) | keywords(record)
@@ -61,7 +62,9 @@ def search_body(criteria: Criteria, offset: int, limit: int, facets: Sequence[st
         "from": offset if limit else 0,
         "size": limit,
         "track_total_hits": True,
-        "_source": ["fingerprint"] if limit <= _PAGE_RANKS else False,
+        # Even `_id` is among the stored fields, which are unpacked a block for each hit.
+        "stored_fields": "_none_",
+        "docvalue_fields": ["id", "hash"],
     }
 
 
@@ -89,8 +92,9 @@ def counts(aggregations: Json) -> dict[str, int]:
 
 def matches(answer: Json) -> Matches:
     facets = {name: counts(counted) for name, counted in answer.get("aggregations", {}).items()}
-    ranked = [(hit["_id"], hit["_score"]) for hit in answer["hits"]["hits"]]
-    prints = {hit["_id"]: fingerprint(hit) for hit in answer["hits"]["hits"] if "_source" in hit}
+    hits = [(hit["fields"]["id"][0], hit) for hit in answer["hits"]["hits"]]
+    ranked = [(id_, hit["_score"]) for id_, hit in hits]
+    prints = {id_: short_fingerprint(hit["fields"].get("hash", [None])[0]) for id_, hit in hits}
     return Matches(answer["hits"]["total"]["value"], ranked, facets, fingerprints=prints)
 
 

@@ -1,6 +1,8 @@
 """tantivy's schema, and criteria as its queries."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from operator import itemgetter
 
 import tantivy
 from tantivy import Occur, Query
@@ -28,6 +30,7 @@ def _schema() -> tantivy.Schema:
         )
     for name in ("order", *ID_HALVES):
         builder.add_unsigned_field(name, fast=True)
+    builder.add_integer_field("hash", fast=True)
     builder.add_float_field("age", fast=True)
     return builder.build()
 
@@ -61,6 +64,14 @@ def ranking(selected: Query, words: Words) -> Query:
     ]
     scoring += [Query.boost_query(_phrase(f, phrase), weight) for f, phrase, weight in words.hints]
     return Query.boolean_query([(Occur.Must, selected), *((Occur.Should, q) for q in scoring)])
+
+
+def on_top_rungs(selected: Query, words: Words) -> Query:
+    """The ranking of the records that outrank all others. It spares the costly lower rungs."""
+    tops = [max(ladder, key=itemgetter(0)) for ladder in words.ladders]
+    reaching = _all([*(_clause(rung) for _, rung in tops), selected], [])
+    score = sum(score for score, _ in tops)
+    return ranking(Query.const_score_query(reaching, score), replace(words, ladders=()))
 
 
 def _clause(expression: Expression, field: str = "") -> Query:

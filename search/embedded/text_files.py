@@ -4,9 +4,10 @@ import json
 import mmap
 import struct
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
-from radsift.search.checksums import sealed, unsealed
+from radsift.search.checksums import CHECKSUM_BYTES, sealed, unsealed
 from radsift.search.images import write_whole
 
 _POSITION, _META = "position", "meta.json"
@@ -30,6 +31,14 @@ def checked_position(folder: Path, checked: set[str]) -> int:
             _check(file)
             checked.add(file.name)
     return int(position)
+
+
+def is_at_position(folder: Path, position: int) -> bool:
+    """Unlike `checked_position`, it can be asked while the segments are changing."""
+    with suppress(OSError):
+        stored = (folder / _POSITION).read_bytes()
+        return stored[:-CHECKSUM_BYTES] == b"%d" % position
+    return False
 
 
 def _check(file: Path) -> None:

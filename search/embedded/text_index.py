@@ -4,26 +4,23 @@ import json
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 import tantivy
-from filelock import FileLock
-from tantivy import Query
+from filelock import FileLock, Timeout
 
 from radsift.classifiers.errors import RadsiftError
-from radsift.search.embedded.queries import ID_HALVES, SCHEMA, ranking, selecting
-from radsift.search.embedded.text_files import checked_position, write_position
+from radsift.classifiers.panels.fingerprints import hash_number
+from radsift.search.embedded.matching import find_matches
+from radsift.search.embedded.queries import ID_HALVES, SCHEMA, selecting
+from radsift.search.embedded.text_files import checked_position, is_at_position, write_position
 from radsift.search.passages import ANALYSIS_VERSION, SPELLINGS, indexed_text
 from radsift.search.record import Record
 from radsift.search.store import Criteria, Entry, Matches, browse_order, keywords
 
 _WRITER_BYTES = 64_000_000
-# Each segment reports all its values, up to tantivy's own limit, so that the sums are exact.
-_MAX_BUCKETS = 65_000
 _HALF_DIGITS = 12
-_COUNTERS = ThreadPoolExecutor(thread_name_prefix="facets")
 
 
 class TextIndex:
@@ -67,29 +64,27 @@ class TextIndex:
             yield
 
     def match(self, criteria: Criteria, offset: int, limit: int, facets: Sequence[str]) -> Matches:
-        searcher, query = self.searcher(), selecting(criteria)
-        # tantivy lets go of the interpreter, so facets are counted while the hits are ranked.
-        counting = _COUNTERS.submit(_facets, searcher, query, criteria, facets) if facets else None
-        scored = bool(criteria.words.hints and limit)
-        if scored:
-            result = searcher.search(ranking(query, criteria.words), limit, offset=offset)
-        else:
-            result = searcher.search(query, max(limit, 1), True, "order", offset, tantivy.Order.Asc)
-        hits = result.hits[:limit]
-        addresses = [address for _, address in hits]
-        high, low = (searcher.fast_field_values(name, addresses) for name in ID_HALVES)
-        ranked = [
-            (f"{first:012x}{second:012x}", score if scored else None)
-            for first, second, (score, _) in zip(high, low, hits, strict=True)
-        ]
-        counts = counting.result() if counting else {}
-        return Matches(result.count, ranked, counts)  # type: ignore[attr-defined]
+        return find_matches(self._fresh_enough(), criteria, offset, limit, facets)
 
     def spellings(self, prefix: str, criteria: Criteria, limit: int) -> dict[str, int]:
         # Even an empty filter is passed, since without one deleted records would count.
         return dict(
-            self.searcher().terms_with_prefix(SPELLINGS, prefix, selecting(criteria), limit)
+            self._fresh_enough().terms_with_prefix(SPELLINGS, prefix, selecting(criteria), limit)
         )
+
+    def _fresh_enough(self) -> tantivy.Searcher:
+        """It holds all that was ever indexed, but does not wait for what is being indexed now."""
+        if loaded := self._loaded:
+            position, searcher = loaded
+            if position == self._last_write():
+                return searcher
+            try:
+                self._file_lock.acquire(blocking=False)
+                self._file_lock.release()
+            except Timeout:
+                if is_at_position(self.folder, position):
+                    return searcher
+        return self.searcher()
 
     def _caught_up(self) -> tuple[int, tantivy.Searcher]:
         position, last = checked_position(self.folder, self._checked), self._last_write()
@@ -104,7 +99,7 @@ class TextIndex:
                 if not is_empty or position > last:
                     writer.delete_documents_by_term("id", entry.id)
                 if entry.record:
-                    writer.add_json(_document(entry.record))
+                    writer.add_json(_document(entry.record, entry.fingerprint))
             writer.commit()
             writer.wait_merging_threads()
             write_position(self.folder, position)
@@ -129,29 +124,9 @@ def _is_damage(error: BaseException) -> bool:
     return is_panic or isinstance(error, ValueError | FileNotFoundError)
 
 
-def _document(record: Record) -> str:
+def _document(record: Record, fingerprint: bytes) -> str:
     halves = int(record.id[:_HALF_DIGITS], 16), int(record.id[_HALF_DIGITS:], 16)
     numbers = {"order": browse_order(record), **dict(zip(ID_HALVES, halves, strict=True))}
-    age = {} if record.age is None else {"age": record.age}
-    return json.dumps({**indexed_text(record), **keywords(record), **numbers, **age})
-
-
-def _facets(
-    searcher: tantivy.Searcher, query: Query, criteria: Criteria, facets: Sequence[str]
-) -> dict[str, dict[str, int]]:
-    counts = _counts(searcher, query, [name for name in facets if name not in criteria.filters])
-    for name in set(facets) & set(criteria.filters):
-        counts |= _counts(searcher, selecting(criteria, ignoring=name), [name])
-    return counts
-
-
-def _counts(
-    searcher: tantivy.Searcher, query: Query, names: list[str]
-) -> dict[str, dict[str, int]]:
-    if not names:
-        return {}
-    request = {name: {"terms": {"field": name, "size": _MAX_BUCKETS}} for name in names}
-    return {
-        name: {bucket["key"]: bucket["doc_count"] for bucket in result["buckets"]}
-        for name, result in searcher.aggregate(query, request).items()
-    }
+    optional = {"age": record.age, "hash": hash_number(fingerprint)}
+    known = {name: value for name, value in optional.items() if value is not None}
+    return json.dumps({**indexed_text(record), **keywords(record), **numbers, **known})

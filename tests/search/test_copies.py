@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from radsift.classifiers.panels.fingerprints import fingerprint
+from radsift.classifiers.panels.fingerprints import fingerprint, hash_number, short_fingerprint
 from radsift.search.copies import page_of
 from radsift.search.query import Query
 from radsift.search.store import Matches
@@ -30,3 +30,24 @@ def test_pages_are_full_and_between_them_hold_each_figure_once(runs, limit):
     ids = [id_ for hit in shown for id_ in (hit.id, *hit.copies)]
     assert sorted(map(int, ids)) == list(range(len(prints)))
     assert all(prints[int(c)] == prints[int(hit.id)] != b"" for hit in shown for c in hit.copies)
+
+
+@given(st.lists(st.sampled_from([*PRINTS, PRINTS[1][:8] + PRINTS[2][8:]]), max_size=150))
+def test_hashes_from_the_index_give_the_same_page_as_whole_fingerprints(prints):
+    ranked, asked = [(str(place), None) for place in range(len(prints))], []
+
+    def whole(ids):
+        asked.extend(ids)
+        return {id_: prints[int(id_)] for id_ in ids}
+
+    def page(given):
+        def best(count):
+            return Matches(len(ranked), ranked[:count], {}, fingerprints=given)
+
+        return page_of(SimpleNamespace(fingerprints=whole), Query(limit=5), best).shown
+
+    hashes = {id_: short_fingerprint(hash_number(prints[int(id_)])) for id_, _ in ranked}
+    shown = page(hashes)
+    assert len(asked) == len(set(asked))
+    assert all(prints[int(id_)] for id_ in asked)
+    assert shown == page({})

@@ -1,6 +1,9 @@
+import random
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from filelock import FileLock
 
 from radsift.api import open_archive
 from radsift.search.generations import live
@@ -39,6 +42,50 @@ def test_a_reader_sees_another_processes_write_even_if_it_died_before_indexing(a
     with open_archive(archive.folder) as other:
         live(other.store).write([entry("a", caption="cyst")])
     assert archive.search("cyst").total == 1
+
+
+def test_a_search_waits_for_what_was_indexed_but_not_for_what_is_being_indexed(archive):
+    assert archive.search("cyst").total == 0
+    indexing = FileLock(archive.folder / "generations" / "1" / "text.lock")
+    with open_archive(archive.folder) as other, ThreadPoolExecutor(1) as thread:
+        generation = live(other.store)
+        generation.write([entry("a", caption="cyst")])
+        with indexing:
+            assert thread.submit(archive.search, "cyst").result(30).total == 0
+        generation.refresh()
+        generation.write([entry("b", caption="cyst")])
+        with indexing:
+            search = thread.submit(archive.search, "cyst")
+            with pytest.raises(TimeoutError):
+                search.result(0.3)
+        assert search.result(30).total == 2
+
+
+@pytest.mark.parametrize("q", ["liver tumour", "cyst", "kidney stone cyst", "-mass cyst"])
+def test_a_short_ranking_is_the_start_of_the_whole_one(archive, q):
+    words = [
+        "liver tumour",
+        "hepatic",
+        "mass",
+        "cyst",
+        "possible",
+        "no",
+        "kidney stone",
+        "renal",
+        "calculi",
+        "CT",
+        ".",
+    ]
+    draw = random.Random(0)
+    captions = [" ".join(draw.choices(words, k=draw.randint(2, 9))) for _ in range(400)]
+    live(archive.store).write([entry(n, caption=text) for n, text in enumerate(captions)])
+    whole = archive.search(q, limit=400, fold=False)
+    assert whole.total == len(whole.hits) > 20
+    for limit in (1, 5, 20):
+        short = archive.search(q, limit=limit, offset=limit, fold=False)
+        expected = whole.hits[limit : 2 * limit]
+        assert [hit.score for hit in short.hits] == pytest.approx([hit.score for hit in expected])
+        assert short.total == whole.total
 
 
 def test_vectors_stay_right_after_replaced_rows_are_compacted(archive):
