@@ -45,8 +45,8 @@ if TYPE_CHECKING:
 
 StrPath = str | PathLike[str]
 
-# A reindex gets the time that live ingest and searches leave over.
-_REINDEX_NICENESS = 10
+# An ingest gets the time that searches leave over, and a reindex what both do.
+_INGEST_NICENESS, _REINDEX_NICENESS = 9, 19
 
 
 def _ignore(*_: object) -> None:
@@ -80,7 +80,7 @@ class Archive:
         from radsift.indexer.ingest import ingest
         from radsift.indexer.pool import Pool
 
-        pool, walk = Pool(self.images, processes), self._walk(source, anatomy)
+        pool, walk = Pool(self.images, processes, _INGEST_NICENESS), self._walk(source, anatomy)
         tally = ingest(self.store, self.models, pool, walk, list(map(Path, paths)), progress)
         self._warm(tally.added + tally.updated)
         return tally
