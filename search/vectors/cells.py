@@ -10,6 +10,8 @@ _EXACT_UP_TO = 3_000
 _ROWS_SCORED = 16_000
 _SHARE_SCORED = 0.07
 _SHARE_OF_PASSING = 0.4
+# Half that share is enough if this many pass, since the nearest then lie close to the vector.
+_NEARLY_ALL = 0.995
 _TRAINING_ROWS_PER_CELL = 40
 _ROWS_SAMPLED = 30_000
 _ROWS_AT_ONCE = 32_768
@@ -56,7 +58,8 @@ def best_rows(
         return scores[order], rows[order]
     bitmap = np.packbits(passing, bitorder="little")
     selector = None if total == len(passing) else faiss.IDSelectorBitmap(bitmap)
-    budget = max(_ROWS_SCORED, _SHARE_SCORED * len(passing))
+    share = _SHARE_SCORED / (2 if total >= _NEARLY_ALL * len(passing) else 1)
+    budget = max(_ROWS_SCORED, share * len(passing))
     wanted = max(min(budget, _SHARE_OF_PASSING * total), 2 * count)
     for cells in (_cells_holding(index, vector, passing, total, wanted), index.nlist):
         parameters = faiss.SearchParametersIVF(nprobe=cells, sel=selector)
