@@ -2,7 +2,7 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -90,6 +90,15 @@ class Collections:
             )
 
         return self._reorder(collection, reordered)
+
+    def substitute(self, heirs: Mapping[str, str]) -> None:
+        """In every collection, put other records in the places of those that they replace."""
+        for collection in self.all():
+            if not heirs.keys().isdisjoint(collection.records):
+                self._swap(
+                    collection.id,
+                    lambda old: old and old.holding([heirs.get(id_, id_) for id_ in old.records]),
+                )
 
     def rename(self, name: str, new_name: str) -> Collection:
         """The copy is made first, so an interruption leaves both names rather than neither."""

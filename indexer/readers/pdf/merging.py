@@ -13,6 +13,7 @@ from radsift.indexer.items import PDF_EDITION, Deletion, Document, Item, Staged
 from radsift.indexer.models import Models
 from radsift.indexer.pipeline import process
 from radsift.indexer.readers.pdf.matching import pair_figures
+from radsift.indexer.readers.pdf.succession import hand_over
 from radsift.search.failures import Failure
 from radsift.search.generations import live
 from radsift.search.record import Description, Record
@@ -55,6 +56,7 @@ def merge_pdfs(works: Sequence[Work], models: Models) -> list[Work]:
             (article, [filled.get(o.id, o) if isinstance(o, Entry) else o for o in outcomes])
         ]
     due = [work for group in merged for work in group]
+    hand_over(models.store, due)
     if pdfs:
         release_replaced(models.store, entries_of(works), {e.id: e for e in entries_of(due)})
     return due

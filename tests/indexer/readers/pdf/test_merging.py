@@ -33,6 +33,17 @@ def test_the_jats_wins_and_takes_a_missing_image_in_any_order(archive, tmp_path,
     assert (tally.missing_images, tally.failed) == (0, 0)
 
 
+@pytest.mark.parametrize("images", [[], ["1.png", "2.png"]])
+def test_corrections_and_collections_pass_from_the_pdf_to_the_jats(deployed, tmp_path, images):
+    deployed.ingest(write_pdf(tmp_path / "pdf" / "a.pdf", opening(), PAGE))
+    deployed.correct("pdf-figure-2", modality="pet")
+    deployed.collections.add("Talk", "pdf-figure-2", "pdf-figure-1")
+    deployed.ingest(write_article(tmp_path / "xml", XML, images))
+    records = by_source_id(deployed)
+    assert (records["2"].modality, records["1"].corrected) == ("pet", False)
+    assert deployed.collections.get("Talk").records == (records["2"].id, records["1"].id)
+
+
 def test_the_same_holds_through_kafka(cluster, tmp_path):
     cluster.submit(write_article(tmp_path / "xml", XML))
     cluster.submit(write_pdf(tmp_path / "a.pdf", opening(), PAGE))
