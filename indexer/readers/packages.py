@@ -25,6 +25,7 @@ MAX_EXPANSION = 200  # Times the package's own size, once past the allowance.
 ALLOWANCE_BYTES = 256 << 20
 _BLOCK_BYTES = 4_096  # What even an empty file or a folder costs a disk.
 _HEAD_BYTES = 4_096
+_MAX_HEADER_BYTES = 1 << 20
 
 _DAMAGE = (
     zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError,
@@ -50,6 +51,16 @@ class Room:
         self.bytes_left -= max(size, _BLOCK_BYTES)
         if self.bytes_left < 0:
             raise InputError(f"the package expands to over {MAX_EXPANSION} times its size")
+
+
+class _BoundedHeader(tarfile.TarInfo):
+    """tarfile reads a long name or an extended header into memory, whatever size it claims."""
+
+    def _proc_member(self, tarred: tarfile.TarFile) -> tarfile.TarInfo:
+        if not self.isfile() and self.size > _MAX_HEADER_BYTES:
+            raise InputError(f"a header in the package is over {_MAX_HEADER_BYTES >> 20} MiB")
+        member: tarfile.TarInfo = super()._proc_member(tarred)  # type: ignore[misc]
+        return member
 
 
 @contextmanager
@@ -83,7 +94,7 @@ def unpacked(package: Path, scratch: Path, room: Room, is_wanted: IsWanted) -> I
 def member_paths(package: Path) -> list[tuple[str, ...]]:
     """As many as can be listed."""
     paths = []
-    with suppress(*_DAMAGE):
+    with suppress(InputError, *_DAMAGE):
         for name, _, _ in _members(package):
             paths.append(_parts(name))
     return paths
@@ -138,7 +149,11 @@ def _members(package: Path) -> Iterator[Member]:
                 if not info.filename.endswith("/"):
                     yield info.filename, info.file_size, partial(zipped.open, info)
     else:
-        with tarfile.open(package) as tarred:
+        # Folders and links are not unpacked, but tarfile still reads and remembers each.
+        passed_over = Room.of(package)
+        with tarfile.open(package, tarinfo=_BoundedHeader) as tarred:
             for entry in tarred:
                 if entry.isfile():
                     yield entry.name, entry.size, partial(tarred.extractfile, entry)
+                else:
+                    passed_over.take(entry.offset_data - entry.offset + entry.size)

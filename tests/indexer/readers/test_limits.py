@@ -4,6 +4,7 @@ import gzip
 import io
 import plistlib
 import struct
+import tarfile
 import zipfile
 import zlib
 from contextlib import suppress
@@ -50,6 +51,12 @@ def claiming(mebibytes):
     return bytes(data)
 
 
+def tar_header(kind, size=0):
+    entry = tarfile.TarInfo("a")
+    entry.type, entry.size = kind, size
+    return entry.tobuf(tarfile.GNU_FORMAT)
+
+
 def nifti(shape):
     header = nibabel.Nifti1Image(np.zeros((2, 2, 2), np.int16), np.eye(4)).header
     header.set_data_shape(shape)
@@ -76,6 +83,7 @@ def past_the_limits(folder):
     dicom_start = dicom[: 144 + struct.unpack_from("<I", dicom, 140)[0]]
     laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
     cited = f'<p>{"word " * 19_000}<xref rid="f"/></p>'
+    long_name = gzip.compress(tar_header(tarfile.GNUTYPE_LONGNAME, 2_000 << 20))
     yield from [
         ("a.bmp", bitmap, "80,000,000 pixels"),
         ("a.png", 257 << 20, "larger than 256 MiB"),
@@ -92,6 +100,8 @@ def past_the_limits(folder):
         ("a.zip", zipped({f"{n}.zip": claiming(100) for n in range(3)}), "200 times"),
         ("a.zip", zipped({"a/" * 101 + "a.png": b""}), "100 deep"),
         ("a.zip", zipped({"a.png": b""}, zipfile.ZIP_BZIP2), "bzip2"),
+        ("a.tgz", long_name + GZIP_START + deflated_zeros(2_000), "header in the package is over 1 MiB"),
+        ("a.tgz", gzip.compress(tar_header(tarfile.DIRTYPE) * 70_000), "200 times"),
         ("a.dcm", 5 << 30, "larger than 4 GiB"),
         ("a.dcm", dicom_start + deflated_zeros(2_000), "inflates to over 512 MiB"),
         ("a.nii.gz", nifti((1024, 1024, 1025)), "more than 2 GiB"),
