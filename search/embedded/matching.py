@@ -1,4 +1,4 @@
-"""Ranks and counts the records of one view of a tantivy index."""
+"""Finds a page of matches in one view of a tantivy index."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,17 +7,12 @@ from typing import Any
 from tantivy import DocAddress, Order, Query, Searcher
 
 from radsift.classifiers.panels.fingerprints import short_fingerprint
+from radsift.search.embedded.counting import counted
 from radsift.search.embedded.queries import ID_HALVES, on_top_rungs, ranking, selecting
 from radsift.search.expressions import Words
 from radsift.search.store import Criteria, Matches
 
-# Each segment reports all its values, up to tantivy's own limit, so that the sums are exact.
-_MAX_BUCKETS = 65_000
-# Every record has just one value of it, so its counts add up to the total.
-_SINGLE_VALUED = "kind"
 _COUNTERS = ThreadPoolExecutor(thread_name_prefix="facets")
-
-_Counts = dict[str, dict[str, int]]
 
 
 def find_matches(
@@ -25,10 +20,10 @@ def find_matches(
 ) -> Matches:
     query = selecting(criteria)
     if not limit:
-        total, counts = _counted(searcher, query, criteria, facets)
+        total, counts = counted(searcher, query, criteria, facets)
         return Matches(total, [], counts)
     # tantivy lets go of the interpreter, so records are counted while the hits are ranked.
-    counting = _COUNTERS.submit(_counted, searcher, query, criteria, facets)
+    counting = _COUNTERS.submit(counted, searcher, query, criteria, facets)
     if criteria.words.hints:
         hits = _best(searcher, query, criteria.words, offset, limit)
     else:
@@ -55,22 +50,3 @@ def _best(
 
 def _numbers(searcher: Searcher, name: str, addresses: list[DocAddress]) -> list[Any]:
     return searcher.fast_field_values(name, addresses)
-
-
-def _counted(
-    searcher: Searcher, query: Query, criteria: Criteria, facets: Sequence[str]
-) -> tuple[int, _Counts]:
-    unfiltered = [name for name in facets if name not in criteria.filters]
-    counts = _counts(searcher, query, [_SINGLE_VALUED, *unfiltered])
-    total = sum(counts[_SINGLE_VALUED].values())
-    for name in set(facets) & set(criteria.filters):
-        counts |= _counts(searcher, selecting(criteria, ignoring=name), [name])
-    return total, {name: counts[name] for name in facets}
-
-
-def _counts(searcher: Searcher, query: Query, names: list[str]) -> _Counts:
-    request = {name: {"terms": {"field": name, "size": _MAX_BUCKETS}} for name in names}
-    return {
-        name: {bucket["key"]: bucket["doc_count"] for bucket in result["buckets"]}
-        for name, result in searcher.aggregate(query, request).items()
-    }

@@ -15,6 +15,7 @@ from radsift.search.store import KEYWORDS, Criteria
 
 # Fast fields hold numbers, so an id of 96 bits is read back from two, without the document.
 ID_HALVES = ("id_high", "id_low")
+SET_COLUMNS = {name: f"{name}_set" for name in ("modality", "term", "anatomy", "pathology")}
 
 # A set query takes 0.15 ms to build and reads its words whole, which pays only beyond this many.
 _WORDS_AS_CLAUSES = 300
@@ -24,9 +25,10 @@ def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for name in TEXT_FIELDS:
         builder.add_text_field(name, tokenizer_name="whitespace")
-    for name in (*KEYWORDS, SPELLINGS):
+    counted = (*FACETS, "models", *SET_COLUMNS.values())
+    for name in (*KEYWORDS, SPELLINGS, *SET_COLUMNS.values()):
         builder.add_text_field(
-            name, fast=name in (*FACETS, "models"), tokenizer_name="raw", index_option="basic"
+            name, fast=name in counted, tokenizer_name="raw", index_option="basic"
         )
     for name in ("order", *ID_HALVES):
         builder.add_unsigned_field(name, fast=True)

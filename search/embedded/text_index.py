@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from radsift.classifiers.errors import RadsiftError
 from radsift.classifiers.panels.fingerprints import hash_number
+from radsift.search.embedded.counting import set_columns
 from radsift.search.embedded.matching import find_matches
 from radsift.search.embedded.queries import ID_HALVES, SCHEMA, selecting
 from radsift.search.embedded.text_files import checked_position, is_at_position, write_position
@@ -129,4 +130,5 @@ def _document(record: Record, fingerprint: bytes) -> str:
     numbers = {"order": browse_order(record), **dict(zip(ID_HALVES, halves, strict=True))}
     optional = {"age": record.age, "hash": hash_number(fingerprint)}
     known = {name: value for name, value in optional.items() if value is not None}
-    return json.dumps({**indexed_text(record), **keywords(record), **numbers, **known})
+    values = keywords(record)
+    return json.dumps({**indexed_text(record), **values, **set_columns(values), **numbers, **known})

@@ -1,6 +1,8 @@
 import random
 import shutil
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import pytest
 from filelock import FileLock
@@ -86,6 +88,17 @@ def test_a_short_ranking_is_the_start_of_the_whole_one(archive, q):
         expected = whole.hits[limit : 2 * limit]
         assert [hit.score for hit in short.hits] == pytest.approx([hit.score for hit in expected])
         assert short.total == whole.total
+
+
+@pytest.mark.parametrize("vocabulary", [5, 40, 400])
+def test_facets_are_exact_however_many_sets_of_terms_there_are(archive, vocabulary):
+    draw, names = random.Random(0), [f"term-{n}" for n in range(vocabulary)]
+    sets = [
+        draw.sample(names, draw.randint(0, 5)) for _ in range(9_000 if vocabulary == 40 else 50)
+    ]
+    sets.append(names)
+    live(archive.store).write([entry(n, terms=tuple(terms)) for n, terms in enumerate(sets)])
+    assert archive.search(limit=0).facets["term"] == Counter(chain(*sets))
 
 
 def test_vectors_stay_right_after_replaced_rows_are_compacted(archive):
