@@ -63,8 +63,11 @@ def small_figures(folder: Path, count: int, caption: str | None = None) -> Path:
     return folder / f"{count}.jsonl"
 
 
-def clinical_queries() -> list[str]:
-    """The half of queries.txt that was never profiled, and MeSH diseases that captions name."""
+def clinical_queries() -> tuple[list[str], list[str]]:
+    """Some to profile and warm up with, and others to time.
+
+    Each set is half of queries.txt, and MeSH diseases that captions name.
+    """
     listed = (DATA / "queries.txt").read_text().lower().splitlines()
     text = " ".join(row["caption"].lower() for row in rows_of(DATA / "captions.jsonl.gz"))
     words = re.findall(r"[a-z]+", text)
@@ -74,4 +77,5 @@ def clinical_queries() -> list[str]:
         cells[1].lower() for line in table if (cells := line.split("\t"))[2].startswith("C")
     }
     named = sorted(name for name in diseases - set(listed) if counts[name] >= 3)
-    return listed[1::2] + random.Random(0).sample(named, 176)
+    timed = random.Random(0).sample(named, 176)
+    return listed[::2] + [name for name in named if name not in timed], listed[1::2] + timed

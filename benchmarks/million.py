@@ -20,8 +20,8 @@ import psutil
 
 from benchmarks.corpus import clinical_queries, small_figures
 from benchmarks.generated import generated_figures, real_figures, whole_vector
-from benchmarks.opensearch import bare_searches, copy_to_opensearch
-from benchmarks.timing import client_of, latencies, timed_command
+from benchmarks.opensearch import bare_search, copy_to_opensearch
+from benchmarks.timing import client_of, latencies, side_by_side, timed_command
 from radsift.api import Archive, open_archive
 from radsift.search.examples import Example
 from radsift.search.generations import live
@@ -40,12 +40,10 @@ def build(archive: Archive, scratch: Path, count: int) -> None:
 
 
 def words(archive: Archive, scratch: Path, count: int) -> None:
-    queries, data = clinical_queries(), ("--data", archive.folder)
+    queries, data = clinical_queries()[1], ("--data", archive.folder)
     latencies("Python, every facet", archive.search, queries)
     latencies("Command line", lambda q: radsift("search", q, *data), queries[:11])
     for name, path, parameters in (
-        ("HTTP, four facets", "/api/search", {"facet": _FOUR_FACETS}),
-        ("HTTP, four facets, exact words", "/api/search", {"facet": _FOUR_FACETS, "exact": True}),
         ("HTTP, every facet", "/api/search", {}),
         ("HTTP, every facet, CT only", "/api/search", {"modality": "ct"}),
         ("Page", "/", {}),
@@ -58,15 +56,25 @@ def words(archive: Archive, scratch: Path, count: int) -> None:
 
 
 def opensearch(archive: Archive, scratch: Path, count: int) -> None:
-    queries = clinical_queries()
+    """The JVM is slow until it has compiled its paths, so other queries come first, many times."""
+    warming, timed = clinical_queries()
     with copy_to_opensearch(archive, scratch / f"cluster-{count}", count) as cluster:
-        for exact in (False, True):
-            asked = [Query(q=q, facet=_FOUR_FACETS, exact=exact) for q in queries]
-            bare_searches(cluster, asked, f"OpenSearch alone{', exact words' * exact}")
-        with serving("serve", "--data", cluster.folder) as address, client_of(address) as ask:
-            ask("/readyz")
-            search = partial(ask, "/api/search", facet=_FOUR_FACETS)
-            latencies("HTTP, Radsift on OpenSearch", lambda q: search(q=q), queries)
+        for name, served, exact in (
+            ("embedded", archive, False),
+            ("embedded, exact words", archive, True),
+            ("on OpenSearch", cluster, False),
+        ):
+            asked = [Query(q=q, facet=_FOUR_FACETS, exact=exact) for q in (*warming, *timed)]
+            with (
+                bare_search(cluster, asked) as bare,
+                serving("serve", "--data", served.folder) as address,
+                client_of(address) as ask,
+            ):
+                ask("/readyz")
+                search = partial(ask, "/api/search", facet=_FOUR_FACETS, exact=exact)
+                actions = {"OpenSearch alone": bare, f"Radsift {name}": lambda q, s=search: s(q=q)}
+                theirs, ours = side_by_side(actions, warming * 6, timed)
+            print(f"  {theirs / ours:.2f}x as fast; {ours - theirs:+.1f} ms")
 
 
 def example(archive: Archive, scratch: Path, count: int) -> None:
@@ -114,7 +122,7 @@ def serve(archive: Archive, scratch: Path, count: int) -> None:
         ask("/readyz")
         print(f"Ready in {time.perf_counter() - start:.1f} s")
         ids = [
-            json.loads(ask("/api/search", q=q))["hits"][0]["id"] for q in clinical_queries()[:41]
+            json.loads(ask("/api/search", q=q))["hits"][0]["id"] for q in clinical_queries()[1][:41]
         ]
         latencies("HTTP, like a record", lambda id_: ask("/api/search", like=id_), ids)
         bare = partial(ask, "/api/search", facet="none", limit=10, fold=False)
@@ -132,7 +140,7 @@ def serve(archive: Archive, scratch: Path, count: int) -> None:
 
 
 def load(archive: Archive, scratch: Path, count: int) -> None:
-    queries, data = clinical_queries(), ("--data", archive.folder)
+    queries, data = clinical_queries()[1], ("--data", archive.folder)
     manifest, before = small_figures(scratch / "small", count // 10), archive.search(limit=0).total
 
     def client(address: str, number: int) -> Counter:

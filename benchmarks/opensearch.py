@@ -1,11 +1,11 @@
 """The same records in OpenSearch, and the bare queries that are the baseline."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.timing import client_of, latencies
+from benchmarks.timing import client_of
 from radsift.api import Archive, open_archive
 from radsift.search.cluster import queries
 from radsift.search.concepts.planning import plan
@@ -30,20 +30,15 @@ def copy_to_opensearch(embedded: Archive, folder: Path, count: int) -> Iterator[
         yield cluster
 
 
-def bare_searches(cluster: Archive, asked: list[Query], name: str) -> None:
-    """The bodies that Radsift would send, made beforehand, with highlighting. Nothing is parsed."""
-    generation, bodies = live(cluster.store), []
+@contextmanager
+def bare_search(cluster: Archive, asked: list[Query]) -> Iterator[Callable[[str], bytes]]:
+    """By its words, sends the body made beforehand for one of these queries. Nothing is parsed."""
+    generation, bodies = live(cluster.store), {}
     for query in asked:
         criteria = Criteria(plan(understand(query, cluster.store, generation)))
         body = queries.search_body(criteria, 0, query.limit, query.facet)
-        bodies.append(body | {"_source": [CAPTION], "highlight": {"fields": {CAPTION: {}}}})
+        del body["stored_fields"], body["docvalue_fields"]
+        highlighting = {"_source": [CAPTION], "highlight": {"fields": {CAPTION: {}}}}
+        bodies[query.q] = json.dumps(body | highlighting).encode()
     with client_of(url_of("opensearch")) as ask:
-
-        def search(body: bytes) -> None:
-            ask(f"/{generation.index}/_search", body, request_cache="false")
-
-        encoded = [json.dumps(body).encode() for body in bodies]
-        # The JVM is slow until it has compiled these paths, so it alone sees the queries before.
-        for body in encoded * 3:
-            search(body)
-        latencies(name, search, encoded)
+        yield lambda q: ask(f"/{generation.index}/_search", bodies[q], request_cache="false")

@@ -28,18 +28,23 @@ def timed_command(*arguments: object) -> tuple[float, float]:
 
 def latencies(name: str, action: Callable[[object], object], inputs: list) -> float:
     """The first input only warms up, so no timed one is a repeat. Returns the median, in ms."""
-    action(inputs[0])
-    times = []
-    for value in inputs[1:]:
-        start = time.perf_counter()
-        action(value)
-        times.append(1000 * (time.perf_counter() - start))
-    median, slow = (
-        statistics.median(times),
-        statistics.quantiles(times, n=20, method="inclusive")[-1],
-    )
-    print(f"{name}: median {median:.1f} ms, p95 {slow:.1f} ms", flush=True)
-    return median
+    return side_by_side({name: action}, inputs[:1], inputs[1:])[0]
+
+
+def side_by_side(actions: dict[str, Callable], warming: list, timed: list) -> list[float]:
+    """The actions take turns at each input, so a slow spell of the machine falls on all alike."""
+    times = {name: [] for name in actions}
+    for value in (*warming, *timed):
+        for name, action in actions.items():
+            start = time.perf_counter()
+            action(value)
+            times[name].append(1000 * (time.perf_counter() - start))
+    medians = []
+    for name, its in times.items():
+        medians.append(statistics.median(its := its[len(warming) :]))
+        slow = statistics.quantiles(its, n=20, method="inclusive")[-1]
+        print(f"{name}: median {medians[-1]:.1f} ms, p95 {slow:.1f} ms", flush=True)
+    return medians
 
 
 @contextmanager
