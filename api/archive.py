@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 StrPath = str | PathLike[str]
 
 # An ingest gets the time that searches leave over, and a reindex what both do.
-_INGEST_NICENESS, _REINDEX_NICENESS = 9, 19
+INGEST_NICENESS, REINDEX_NICENESS = 9, 19
 
 
 def _ignore(*_: object) -> None:
@@ -80,7 +80,7 @@ class Archive:
         from radsift.indexer.ingest import ingest
         from radsift.indexer.pool import Pool
 
-        pool, walk = Pool(self.images, processes, _INGEST_NICENESS), self._walk(source, anatomy)
+        pool, walk = Pool(self.images, processes, INGEST_NICENESS), self._walk(source, anatomy)
         tally = ingest(self.store, self.models, pool, walk, list(map(Path, paths)), progress)
         self._warm(tally.added + tally.updated)
         return tally
@@ -219,7 +219,7 @@ class Archive:
         from radsift.indexer.pool import Pool
         from radsift.indexer.reindex import reindex, roll_back
 
-        pool = Pool(self.images, processes, _REINDEX_NICENESS)
+        pool = Pool(self.images, processes, REINDEX_NICENESS)
         done = (roll_back if rollback else reindex)(self.store, self.models, pool, progress)
         self._warm(done.seen if done else 0)
         return done

@@ -1,5 +1,6 @@
 """Commands that look after an archive."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -36,6 +37,10 @@ def reindex(
     as_json: AsJson = False,
 ) -> None:
     """Update every record to the model in use, with no downtime."""
+    from radsift.api.archive import REINDEX_NICENESS
+
+    # This process writes every record, which must not hold up an ingest's workers.
+    os.nice(REINDEX_NICENESS)
     with opened(data) as archive, ProgressLine("records") as line:
         done = archive.reindex(
             rollback=rollback, processes=processes, progress=lambda d: line.show(d.seen, d.total)
