@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from radsift.classifiers.captions.statements import STATEMENTS_VERSION, statements
 from radsift.classifiers.modality import MODALITIES, UNSURE_BELOW
@@ -23,6 +24,17 @@ from radsift.search.record import StoredImage
 from radsift.search.store import Entry
 
 _IMAGE_STAGES = ("modality-image", "panels")
+# A larger figure is cut at once, so that a batch holds little.
+_MAX_HELD_BYTES = 2 << 20
+
+
+@dataclass(frozen=True)
+class _Uncut:
+    data: bytes
+    picture: Image.Image
+    is_reduced: bool
+    grey: np.ndarray
+    lettered: int
 
 
 @dataclass
@@ -33,6 +45,7 @@ class FigureTask(Task):
     views: list[np.ndarray] = field(default_factory=list)
     seen: list[Appearance] = field(default_factory=list)
     fingerprint: bytes = b""
+    uncut: _Uncut | None = None
 
     def decode(self, sha256: str, read: Callable[[], bytes], toolkit: Toolkit) -> None:
         """An image that these networks have already seen is not even read."""
@@ -54,16 +67,26 @@ class FigureTask(Task):
         full_px, picture = max(file.size), decoded(file)
         aspect = float(f"{picture.width / picture.height:.4g}")
         self.image = StoredImage(sha256=sha256, media_type=media_type, aspect=aspect)
-        grey = layout.grey_view(picture)
-        self.boxes, self.fingerprint = layout.find_panels(grey, lettered), fingerprint(grey)
         self.views = [panel_view(picture, WHOLE)]
+        is_reduced = max(picture.size) < full_px
+        self.uncut = _Uncut(data, picture, is_reduced, layout.grey_view(picture), lettered)
+        if len(data) + 4 * picture.width * picture.height > _MAX_HELD_BYTES:
+            self.cut()
+
+    def cut(self) -> None:
+        """Into panels. It is a third quicker for many figures in a row than between decodings."""
+        if not (uncut := self.uncut):
+            return
+        self.uncut, picture = None, uncut.picture
+        self.boxes = layout.find_panels(uncut.grey, uncut.lettered)
+        self.fingerprint = fingerprint(uncut.grey)
         if len(self.boxes) > 1:
             # A JPEG was decoded at a scale that serves one picture, which would blur a small panel.
-            if max(picture.size) < full_px:
+            if uncut.is_reduced:
                 shares = (
                     min(right - left, bottom - top) for left, top, right, bottom in self.boxes
                 )
-                picture = decoded(open_picture(data), min(shares))
+                picture = decoded(open_picture(uncut.data), min(shares))
             self.views += [panel_view(picture, box) for box in self.boxes]
 
 

@@ -55,10 +55,12 @@ def process(
         tasks = [_task(item, known.get(item.id)) for item in items[start : start + _ITEMS_AT_ONCE]]
         with done.timing("decode"):
             for task in tasks:
-                try:
+                with _failing(task):
                     _decode(task, versions, toolkit, images, writer)
-                except InputError as error:
-                    task.outcome = task.item.failure(error)
+            for task in tasks:
+                if isinstance(task, FigureTask):
+                    with _failing(task):
+                        task.cut()
         due = [task for task in tasks if task.outcome is None]
         due_figures = [task for task in due if isinstance(task, FigureTask)]
         # Storing is mostly waiting for a disk or a bucket, so it goes on beside the models.
@@ -89,6 +91,14 @@ def inherited_image(text_only: Description, before: Record | None) -> StoredImag
     """A text-only copy of the same figure must not cost it the image that it has."""
     is_same_figure = before and text_only.kind == "figure" and before.caption == text_only.caption
     return before.image if before and is_same_figure else None
+
+
+@contextmanager
+def _failing(task: FigureTask | ClinicalTask) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        task.outcome = task.item.failure(error)
 
 
 def _task(item: Item, known: Entry | None) -> FigureTask | ClinicalTask:
