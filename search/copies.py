@@ -39,19 +39,29 @@ def page_of(generation: Generation, query: Query, best: Callable[[int], Matches]
     count = min(end + query.limit // 2 + REACH, MAX_DEPTH)
     while True:
         matches = best(count)
-        prints = {**matches.fingerprints, **prints}
-        wanted = [id_ for id_, _ in matches.ranked if id_ not in prints]
-        while True:
-            if wanted:
-                prints |= dict.fromkeys(wanted, b"") | generation.fingerprints(wanted)
-            leaders, wanted = _folded(matches.ranked, prints, end)
-            if not wanted:
-                break
+        leaders = _leaders(generation, matches, prints, end)
         # Only then are the last hit's copies all known, and whether another hit follows.
         is_settled = len(leaders) > end and list(leaders)[end - 1] + REACH < count
         if is_settled or count >= min(matches.total, MAX_DEPTH):
             return Page(matches, list(leaders.values())[query.offset : end], len(leaders) > end)
         count = min(max(2 * count, count * (end + 1) // max(len(leaders), 1) + REACH), MAX_DEPTH)
+
+
+def _leaders(
+    generation: Generation, matches: Matches, whole: dict[str, bytes], most: int
+) -> dict[int, Shown]:
+    """Adds to the `whole` fingerprints: those without a hash, then those in doubt, then all."""
+
+    def folded_after_reading(ids: list[str]) -> tuple[dict[int, Shown], list[str]]:
+        if unread := [id_ for id_ in ids if id_ not in whole]:
+            whole.update(dict.fromkeys(unread, b"") | generation.fingerprints(unread))
+        return _folded(matches.ranked, {**matches.fingerprints, **whole}, most)
+
+    ids = [id_ for id_, _ in matches.ranked]
+    leaders, in_doubt = folded_after_reading([i for i in ids if i not in matches.fingerprints])
+    if in_doubt:
+        leaders, in_doubt = folded_after_reading(in_doubt)
+    return folded_after_reading(ids)[0] if in_doubt else leaders
 
 
 def _folded(

@@ -49,5 +49,10 @@ def test_hashes_from_the_index_give_the_same_page_as_whole_fingerprints(prints):
     hashes = {id_: short_fingerprint(hash_number(prints[int(id_)])) for id_, _ in ranked}
     shown = page(hashes)
     assert len(asked) == len(set(asked))
-    assert all(prints[int(id_)] for id_ in asked)
     assert shown == page({})
+
+
+def test_no_fingerprint_is_read_where_the_hashes_differ():
+    hashes = {str(place): print_[:8] for place, print_ in enumerate(PRINTS[:3])}
+    matches = Matches(3, [(id_, None) for id_ in hashes], {}, fingerprints=hashes)
+    assert len(page_of(None, Query(), lambda _: matches).shown) == 3
