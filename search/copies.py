@@ -75,15 +75,12 @@ def _folded(
     leaders: dict[int, Shown] = {}
     originals = Originals()
     for place, (id_, score) in enumerate(ranked):
-        if place > REACH:
-            originals.forget(place - REACH - 1)
+        originals.forget(place - REACH - 1)
         leader = originals.original_of(place, prints[id_])
-        if leader != place:
-            leaders[leader].copies.append(id_)
-        elif len(leaders) < most:
+        if leader == place:
             leaders[place] = Shown(id_, score)
+            if len(leaders) > most:
+                originals.forget(place)
         else:
-            originals.forget(place)
-            if len(leaders) == most:
-                leaders[place] = Shown(id_, score)
+            leaders[leader].copies.append(id_)
     return leaders, [ranked[place][0] for place in originals.undecided]

@@ -8,7 +8,7 @@ from tantivy import DocAddress, Order, Query, Searcher
 
 from radsift.classifiers.panels.fingerprints import short_fingerprint
 from radsift.search.embedded.counting import counted
-from radsift.search.embedded.queries import ID_HALVES, on_top_rungs, ranking, selecting
+from radsift.search.embedded.queries import ID_HALVES, joined_id, on_top_rungs, ranking, selecting
 from radsift.search.expressions import Words
 from radsift.search.store import Criteria, Matches
 
@@ -31,7 +31,7 @@ def find_matches(
         hits = [(None, address) for _, address in browsed]
     addresses = [address for _, address in hits]
     high, low, hashes = (_numbers(searcher, name, addresses) for name in (*ID_HALVES, "hash"))
-    ids = [f"{first << 48 | second:024x}" for first, second in zip(high, low, strict=True)]
+    ids = list(map(joined_id, high, low))
     ranked = [(id_, score) for id_, (score, _) in zip(ids, hits, strict=True)]
     prints = dict(zip(ids, map(short_fingerprint, hashes), strict=True))
     total, counts = counting.result()

@@ -15,6 +15,7 @@ from radsift.search.store import KEYWORDS, Criteria
 
 # Fast fields hold numbers, so an id of 96 bits is read back from two, without the document.
 ID_HALVES = ("id_high", "id_low")
+_HALF_BITS = 48
 SET_COLUMNS = {name: f"{name}_set" for name in ("modality", "term", "anatomy", "pathology")}
 
 # A set query takes 0.15 ms to build and reads its words whole, which pays only beyond this many.
@@ -38,6 +39,14 @@ def _schema() -> tantivy.Schema:
 
 
 SCHEMA = _schema()
+
+
+def id_halves(id_: str) -> dict[str, int]:
+    return dict(zip(ID_HALVES, divmod(int(id_, 16), 1 << _HALF_BITS), strict=True))
+
+
+def joined_id(high: int, low: int) -> str:
+    return f"{high << _HALF_BITS | low:024x}"
 
 
 def selecting(criteria: Criteria, ignoring: str = "") -> Query:

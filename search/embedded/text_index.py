@@ -14,14 +14,13 @@ from radsift.classifiers.errors import RadsiftError
 from radsift.classifiers.panels.fingerprints import hash_number
 from radsift.search.embedded.counting import set_columns
 from radsift.search.embedded.matching import find_matches
-from radsift.search.embedded.queries import ID_HALVES, SCHEMA, selecting
+from radsift.search.embedded.queries import SCHEMA, id_halves, selecting
 from radsift.search.embedded.text_files import checked_position, is_at_position, write_position
 from radsift.search.passages import ANALYSIS_VERSION, SPELLINGS, indexed_text
 from radsift.search.record import Record
 from radsift.search.store import Criteria, Entry, Matches, browse_order, keywords
 
 _WRITER_BYTES = 64_000_000
-_HALF_DIGITS = 12
 
 
 class TextIndex:
@@ -126,8 +125,7 @@ def _is_damage(error: BaseException) -> bool:
 
 
 def _document(record: Record, fingerprint: bytes) -> str:
-    halves = int(record.id[:_HALF_DIGITS], 16), int(record.id[_HALF_DIGITS:], 16)
-    numbers = {"order": browse_order(record), **dict(zip(ID_HALVES, halves, strict=True))}
+    numbers = {"order": browse_order(record), **id_halves(record.id)}
     optional = {"age": record.age, "hash": hash_number(fingerprint)}
     known = {name: value for name, value in optional.items() if value is not None}
     values = keywords(record)

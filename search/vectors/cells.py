@@ -10,7 +10,7 @@ _EXACT_UP_TO = 3_000
 _ROWS_SCORED = 16_000
 _SHARE_SCORED = 0.07
 _SHARE_OF_PASSING = 0.4
-# Half that share is enough if this many pass, since the nearest then lie close to the vector.
+# If this share passes, half of _SHARE_SCORED is enough: the nearest then lie close to the vector.
 _NEARLY_ALL = 0.995
 _TRAINING_ROWS_PER_CELL = 40
 _ROWS_SAMPLED = 30_000
